@@ -1,0 +1,6 @@
+"""``python -m coalval``."""
+
+from coalval.cli.app import main
+
+if __name__ == "__main__":
+    main()

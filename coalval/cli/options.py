@@ -1,0 +1,105 @@
+"""Options that mean the same in every command."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from coalval.game import Game
+
+
+def names(text: str | None) -> list[str] | None:
+    """Split ``a,b,c``. A name that holds a comma goes in double quotes."""
+    if text is None:
+        return None
+    return [
+        name.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row if name
+    ]
+
+
+class Options:
+    """A dataclass of options. A command that takes one as a parameter gets each of its fields as an option."""
+
+
+def _in(panel: str, help: str, *flags: str, **more: Any) -> Any:
+    return Option(*flags, help=help, rich_help_panel=panel, **more)
+
+
+DataFile = Annotated[str, Argument(metavar="DATA", help="A table file, or - for standard input.")]
+
+
+@dataclass(frozen=True)
+class Reading(Options):
+    """How to read table files."""
+
+    na: Annotated[str | None, _in("Reading", "More codes for a missing value, such as 98,99.")] = None
+    decimal: Annotated[str | None, _in("Reading", "The decimal mark, where the file leaves it in doubt.")] = (
+        None
+    )
+    encoding: Annotated[str | None, _in("Reading", "If not UTF-8, UTF-16 or Windows-1252.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The options of ``read_table``."""
+        return {"na": names(self.na) or (), "decimal": self.decimal, "encoding": self.encoding}
+
+    def table(self, path: str) -> "pd.DataFrame":
+        """Read a table file."""
+        from coalval.reading.table import read_table
+
+        return read_table(path, **self.keywords())
+
+
+@dataclass(frozen=True)
+class GameSource(Options):
+    """The ``GAME`` argument."""
+
+    game: Annotated[
+        str,
+        Argument(
+            metavar="GAME",
+            help="A table file, file.py:name, module:name, or a plugin's kind:FILE,key=value.",
+        ),
+    ]
+    reading: Reading
+    missing: Annotated[
+        Literal["error", "zero"], _in("Reading", "What to make of coalitions that a table leaves out.")
+    ] = "error"
+
+    def load(self) -> "Game":
+        """Build the game."""
+        from coalval.reading.games import load_game
+
+        return load_game(self.game, missing=self.missing, **self.reading.keywords())
+
+
+@dataclass(frozen=True)
+class Solving(Options):
+    """The prior, and how to compute."""
+
+    prior: Annotated[
+        str | None,
+        Option(help="shapley (the default), banzhaf, binomial:0.2, beta:1,4 or sizes:3-7."),
+    ] = None
+    method: Annotated[str, _in("Computing", "auto or exact.")] = "auto"
+    budget: Annotated[int | None, _in("Computing", "The most coalitions to evaluate.")] = None
+    tol: Annotated[float | None, _in("Computing", "A target for the relative standard error.")] = None
+    seed: Annotated[int, _in("Computing", "Fixes every random choice.")] = 0
+    workers: Annotated[int, _in("Computing", "How many cores to use; -1 uses all.")] = 1
+
+    def keywords(self) -> dict[str, Any]:
+        """The options of ``cv.value``, without those that were left unset."""
+        return {name: given for name, given in vars(self).items() if given is not None}
+
+
+@dataclass(frozen=True)
+class Output(Options):
+    """Where results go. Every command has these."""
+
+    format: Annotated[Literal["table", "csv", "json"], _in("Output", "What to print.")] = "table"
+    output: Annotated[Path | None, _in("Output", "Also write a .csv, .json or .txt file.")] = None
+    plot: Annotated[Path | None, _in("Output", "Draw a .png, .svg or .pdf file.")] = None

@@ -1,0 +1,25 @@
+"""``coalval value``."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from coalval.cli.options import GameSource, Solving
+from coalval.registry import build
+
+
+def value(
+    source: GameSource,
+    solving: Solving,
+    valuation: Annotated[str, Option(help="What to ask: dvalue, or a kind that a plugin adds.")] = "dvalue",
+) -> Any:
+    """Value each player of a game.
+
+    A player's value is its expected gain when in plus its expected loss when out.
+
+    Example: coalval value examples/firm.csv --prior banzhaf
+    """
+    import coalval as cv
+
+    asked = build(valuation, "valuation", {"dvalue": cv.DValue}, "kind or kind:a,b")
+    return cv.value(source.load(), valuation=asked, **solving.keywords())

@@ -1,0 +1,75 @@
+"""The exact engine: every coalition once, in blocks, so that memory does not grow as 2ⁿ."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from coalval.coalitions import Array, from_index
+from coalval.engines.contrasts import Contrasts
+from coalval.engines.size_sums import profile_of
+from coalval.engines.weighted import checked_log_weight, expectations
+from coalval.game import Blocks, Game
+from coalval.question import Answer, Question
+from coalval.running.evaluator import Evaluator
+from coalval.running.run import Run
+
+BLOCK = 1 << 16
+_CELLS = 1 << 22
+
+
+def _tracked(blocks: Blocks, advance: Callable[[float], None]) -> Iterator[Array]:
+    for worths in blocks.worths:
+        yield worths
+        advance(len(worths))
+
+
+@contextmanager
+def all_worths(game: Game, run: Run) -> Iterator[Blocks]:
+    """Stream a game's worths under a progress bar: its own listing, or else its evaluations."""
+    n = len(game.players)
+    with run.bar("Coalitions", 1 << n) as advance:
+        if (own := game.blocks(run)) is not None:
+            yield Blocks(own.order, _tracked(own, advance))
+        else:
+            evaluator, step = Evaluator(game, run, advance), min(BLOCK, 1 << n)
+            indices = (np.arange(start, start + step) for start in range(0, 1 << n, step))
+            yield Blocks(np.arange(n), (evaluator.fresh(from_index(index, n)) for index in indices))
+
+
+def worth_table(game: Game, run: Run) -> Array:
+    """All of a game's worths in memory (2ⁿ × criteria), bit i of the index being player i."""
+    n = len(game.players)
+    with all_worths(game, run) as blocks:
+        table = np.concatenate(list(blocks.worths)).reshape(*(2,) * n, -1)
+    return table.transpose(*(n - 1 - np.argsort(blocks.order)[::-1]), n).reshape(1 << n, -1)
+
+
+def enumerate_all(game: Game, question: Question) -> Answer:
+    """Answer from all 2ⁿ worths."""
+    n = len(game.players)
+    weights = question.size_weights(n)
+    with all_worths(game, question.run) as blocks:
+        if weights is not None:
+            return Answer.from_profile(profile_of(blocks), weights, evaluations=1 << n)
+        contrasts = Contrasts(question.valuation, game.players)
+        figures = expectations(blocks, question.prior, contrasts, game.players)
+        return Answer(contrasts.columns(figures), 1 << n)
+
+
+def enumerate_support(game: Game, question: Question, support: Array) -> Answer:
+    """Answer from the few coalitions that the prior lets form, and their neighbours."""
+    contrasts = Contrasts(question.valuation, game.players)
+    logs = checked_log_weight(question.prior, support, game.players)
+    weights = np.exp(logs - logs.max())
+    step = max(1, _CELLS // (len(contrasts.cells) * len(game.players)))
+    sums, chances = np.zeros(1), np.zeros(1)
+    with question.run.bar("Coalitions", len(support)) as advance:
+        evaluator = Evaluator(game, question.run)
+        for start in range(0, len(support), step):
+            figures, holds = contrasts.at(support[start : start + step], evaluator)
+            sums = sums + np.tensordot(weights[start : start + step], figures, 1)
+            chances = chances + weights[start : start + step] @ holds
+            advance(len(figures))
+    with np.errstate(invalid="ignore"):
+        return Answer(contrasts.columns(sums / chances[:, None]), evaluator.count)

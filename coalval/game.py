@@ -1,0 +1,83 @@
+"""What is a coalition worth? (Section 2's v.)"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coalval.coalitions import Array, as_players, with_neighbours
+from coalval.errors import CoalvalError
+
+if TYPE_CHECKING:
+    from coalval.question import Answer, Question
+    from coalval.running.run import Run
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """All 2ⁿ worths in index order, as arrays (2^k × criteria) of one size.
+
+    Bit b of the index stands for player ``order[b]``, so a game may walk its players in any order.
+    """
+
+    order: Array
+    worths: Iterable[Array]
+
+
+class Game(ABC):
+    """Players, criteria, and the worth of each coalition under each criterion.
+
+    A subclass passes its names to ``super().__init__`` and writes ``evaluate``. The rest is optional.
+
+    Attributes
+    ----------
+    auto_players : int
+        Without a budget, ``method="auto"`` enumerates games of up to this many players.
+    max_players : int
+        Enumeration past this many players is refused.
+    batch_size : int
+        How many coalitions ``evaluate`` likes to be given at once.
+    self_contained : bool
+        Whether evaluation runs none of the user's code, so that ``Result.under`` may solve again.
+    notes : tuple of str
+        What a reader of any result should know about the game.
+    player_noun, coalition_noun : str
+        What reports call a player and a coalition.
+    """
+
+    auto_players = 14
+    max_players = 30
+    batch_size = 1 << 14
+    self_contained = False
+    notes: tuple[str, ...] = ()
+    player_noun = "player"
+    coalition_noun = "coalition"
+
+    def __init__(self, players: int | Iterable[Hashable], criteria: Iterable[str] = ("worth",)) -> None:
+        self.players = as_players(players)
+        self.criteria = (criteria,) if isinstance(criteria, str) else tuple(criteria)
+        if len(set(self.criteria)) < len(self.criteria):
+            raise CoalvalError(f"Each criterion needs its own name: {self.criteria}.")
+
+    @abstractmethod
+    def evaluate(self, coalitions: Array) -> Array:
+        """Map a boolean matrix (coalitions × players) to a float matrix (coalitions × criteria)."""
+
+    def marginals(self, coalitions: Array) -> Array:
+        """v(S∪i) − v(S∖i) for each coalition and player (coalitions × players × criteria)."""
+        worths = self.evaluate(with_neighbours(coalitions)).reshape(
+            len(coalitions), len(self.players) + 1, -1
+        )
+        return (worths[:, 1:] - worths[:, :1]) * np.where(coalitions, -1, 1)[..., None]
+
+    def solve(self, question: Question) -> Answer | None:
+        """Answer from the game's own structure, or return None to leave it to a general engine."""
+        return None
+
+    def blocks(self, run: Run) -> Blocks | None:
+        """List every worth, if the game can do that faster than ``evaluate`` would."""
+        return None

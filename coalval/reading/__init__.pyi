@@ -1,0 +1,6 @@
+from .columns import as_frame as as_frame
+from .columns import find_name as find_name
+from .columns import folded as folded
+from .columns import holds_words as holds_words
+from .columns import numbers as numbers
+from .columns import place as place

@@ -1,0 +1,85 @@
+"""Finding the column that the user meant, and checking what it holds."""
+
+import unicodedata
+from collections.abc import Hashable, Iterable
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from coalval.coalitions import Array
+from coalval.errors import CoalvalError, listing, unknown
+
+
+def folded(name: Hashable) -> str:
+    """A name without its letter case and stray spaces."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def find_name(name: Hashable, known: Iterable[Hashable], kind: str = "column") -> Hashable:
+    """The known name that is ``name``, or the only one that differs from it in case or spaces alone."""
+    names = list(known)
+    alike = [each for each in names if each == name] or [
+        each for each in names if folded(each) == folded(name)
+    ]
+    if len(alike) > 1:
+        raise CoalvalError(f"More than one {kind} is named {name!r}: {alike}. Rename one.")
+    if not alike:
+        raise unknown(kind, name, names)
+    return alike[0]
+
+
+def place(column: pd.Series, position: int) -> str:
+    """Where a cell is, for a message: ``column 'x', line 7 of data.csv``."""
+    row = f"{'line' if column.index.name == 'line' else 'row'} {column.index[position]}"
+    source = f" of {column.attrs['source']}" if "source" in column.attrs else ""
+    return f"column {column.name!r}, {row}{source}"
+
+
+def holds_words(column: pd.Series) -> bool:
+    """Whether a column is categorical. One that is mostly numbers is not, whatever its other cells hold."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    if pd.api.types.is_numeric_dtype(column):
+        return False
+    counts = column.value_counts()
+    numeric = pd.to_numeric(counts.index.astype(object), errors="coerce").notna()
+    return bool(2 * counts[numeric].sum() < counts.sum())
+
+
+def numbers(column: pd.Series, *, complete: bool = False, remedy: str = "") -> Array:
+    """A column as finite floats, with NaN for missing values unless it must be ``complete``."""
+    if pd.api.types.is_complex_dtype(column):
+        raise CoalvalError(f"Column {column.name!r} holds complex numbers. Only real ones can be used.")
+    found = column
+    if not pd.api.types.is_numeric_dtype(column):
+        found = pd.to_numeric(column.astype(object), errors="coerce")
+        if (wrong := np.flatnonzero(found.isna() & column.notna())).size:
+            raise CoalvalError(
+                f"In {place(column, wrong[0])}, {str(column.iloc[wrong[0]])!r} is not a number. Correct it, "
+                f"or declare it missing with --na{remedy}."
+            )
+    values = found.to_numpy() if found.dtype == np.float64 else found.to_numpy(dtype=float, na_value=np.nan)
+    if not np.isfinite(values).all():
+        if (wrong := np.flatnonzero(np.isinf(values))).size:
+            raise CoalvalError(f"In {place(column, wrong[0])}, the value is infinite. Correct or blank it.")
+        if complete:
+            raise CoalvalError(f"In {place(column, int(np.isnan(values).argmax()))}, a number is missing.")
+    return values
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """A DataFrame, from one, from a file's path, or from anything that pandas makes one of."""
+    if isinstance(data, str | PathLike):
+        from coalval.reading.table import read_table
+
+        return read_table(data)
+    try:
+        frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
+    except (TypeError, ValueError) as error:
+        raise CoalvalError(f"The data must be a table, such as a pandas DataFrame: {error}") from None
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise CoalvalError(f"More than one column is named {listing(map(repr, repeated))}. Rename one.")
+    return frame

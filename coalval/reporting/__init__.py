@@ -1,0 +1,5 @@
+"""Showing results in a terminal, a notebook, a file or a plot."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from . import plots as plots
+from .numbers import number_format as number_format
+from .numbers import percent as percent
+from .numbers import significant as significant
+from .report import Report as Report
+from .report import Reportable as Reportable
+from .report import Table as Table
+from .values import details as details
+from .values import how_computed as how_computed

@@ -1,0 +1,48 @@
+"""What a result has to say, apart from any format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table for people: its cells are finished text. Columns named in ``left`` hold words, not numbers."""
+
+    title: str
+    cells: pd.DataFrame
+    left: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    """Tables and notes for people, and the same result at full precision for programs.
+
+    ``frame`` is the CSV. JSON holds ``details``, the rows of ``frame`` and the notes.
+    """
+
+    tables: tuple[Table, ...]
+    notes: tuple[str, ...]
+    frame: pd.DataFrame
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Reportable(ABC):
+    """A result that prints itself in a terminal and a notebook, and that a command can return."""
+
+    @abstractmethod
+    def report(self) -> Report:
+        """Tables and notes."""
+
+    def __repr__(self) -> str:
+        from coalval.reporting.formats import as_text
+
+        return as_text(self.report()).rstrip()
+
+    def _repr_html_(self) -> str:
+        from coalval.reporting.formats import as_html
+
+        return as_html(self.report())

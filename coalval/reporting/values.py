@@ -1,0 +1,81 @@
+"""The report of a ``Result``."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from coalval.bias import ROUNDING
+from coalval.errors import counted
+from coalval.reporting.numbers import number_format, percent
+from coalval.reporting.report import Report, Table
+
+if TYPE_CHECKING:
+    from coalval.result import Result
+
+
+def cautions(result: Result) -> list[str]:
+    """Say which figures are undefined, and where shares mislead."""
+    notes = []
+    for criterion in result.criteria:
+        one, lead = result[criterion], f"Under {criterion}, the" if len(result.criteria) > 1 else "The"
+        value = one.value.to_numpy()
+        if np.isnan(value).any():
+            notes.append(f"{lead} blank figures rest on a condition that never holds under this prior.")
+        elif not result.question.asks_d_value:
+            continue
+        elif np.isnan(one.alpha):
+            notes.append(f"{lead} values sum to zero, so α, unbiased values and shares are undefined.")
+        elif one.share.isna().all():
+            notes.append(f"{lead} values sum to less than zero, so shares are undefined.")
+        elif (value + 2 * one.stderr.to_numpy()).min() < -ROUNDING * value.max():
+            notes.append(f"{lead} values have mixed signs, so a share can be negative or above 100%.")
+    return notes
+
+
+def how_computed(result: Result) -> str:
+    """One sentence on whether the figures are exact, and what they cost."""
+    used = counted(result.evaluations, result.game.coalition_noun)
+    if result.exact:
+        return f"Exact, over {used}." if result.evaluations else "Exact."
+    return f"Estimated by {result.method} from {used}; stderr is the Monte Carlo standard error."
+
+
+def details(result: Result) -> dict[str, Any]:
+    """How a result was computed, for JSON."""
+    found: dict[str, Any] = {
+        "prior": repr(result.prior),
+        "method": result.method,
+        "exact": result.exact,
+        "evaluations": result.evaluations,
+        "seed": result.question.run.seed,
+    }
+    if result.question.asks_d_value:
+        found["alpha"] = {criterion: result[criterion].alpha for criterion in result.criteria}
+    return found
+
+
+def _table(one: Result) -> Table:
+    labels = one.question.valuation.row_names
+    frame = one.to_frame().drop(columns="criterion").sort_values("value", ascending=False, kind="stable")
+    figures = frame.drop(columns=[*labels, "share", "stderr"], errors="ignore")
+    text = number_format(figures.to_numpy().ravel(), frame["stderr"])
+    cells = pd.concat([frame[list(labels)].astype(str), figures.map(text)], axis=1)
+    if not one.exact:
+        cells.insert(len(labels) + 1, "stderr", frame["stderr"].map(text))
+    if "share" in frame:
+        cells["share"] = frame["share"].map(percent)
+    cells = cells.rename(columns={"player": one.game.player_noun})
+    about = "" if one.criteria == ("worth",) else f" of {one.criteria[0]}"
+    title = f"{'Values' if one.exact else 'Estimated values'}{about} under the {one.prior} prior"
+    if one.question.asks_d_value and not np.isnan(one.alpha):
+        title += f" (total {text(frame['value'].sum())}, α = {round(one.alpha, 3) + 0:g})"
+    return Table(title, cells, left=tuple(cells.columns[: len(labels)]))
+
+
+def value_report(result: Result) -> Report:
+    """A table for each criterion, largest value first."""
+    tables = tuple(_table(result[criterion]) for criterion in result.criteria)
+    return Report(tables, (*result.notes, how_computed(result)), result.to_frame(), details(result))

@@ -1,0 +1,1 @@
+"""Running evaluations: workers, seeds, budgets and progress."""

@@ -1,0 +1,69 @@
+"""The settings of one computation, and the ordered parallel map that all work goes through."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from numbers import Real
+from typing import TypeVar
+
+import numpy as np
+
+from coalval.errors import CoalvalError, unknown
+from coalval.running.progress import progress_bar
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+METHODS = ("auto", "exact")
+
+
+@dataclass(frozen=True)
+class Run:
+    """How to compute. The fields are those of ``cv.value``."""
+
+    method: str = "auto"
+    budget: int | None = None
+    tol: float | None = None
+    seed: int = 0
+    workers: int = 1
+    progress: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown("method", self.method, METHODS)
+        if self.budget is not None:
+            self._require_whole("budget", 1)
+        if self.tol is not None and not (isinstance(self.tol, Real) and 0 < self.tol < math.inf):
+            raise CoalvalError(f"tol must be a number above 0, not {self.tol!r}.")
+        self._require_whole("seed", 0)
+        if self.workers != -1:
+            self._require_whole("workers", 1, " (or -1 for every core)")
+
+    def _require_whole(self, name: str, least: int, otherwise: str = "") -> None:
+        number = getattr(self, name)
+        if not (isinstance(number, Real) and number % 1 == 0 and not number < least):
+            raise CoalvalError(f"{name} must be a whole number, {least} or more{otherwise}, not {number!r}.")
+        object.__setattr__(self, name, int(number))  # type: ignore[call-overload]
+
+    def rng(self, *block: int) -> np.random.Generator:
+        """The random stream of one fixed block of work, which is the same whoever runs it."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=block))
+
+    def map(
+        self, function: Callable[[Item], Output], items: Iterable[Item], *, threads: bool = False
+    ) -> Iterator[Output]:
+        """Apply a function on the workers, and yield the outputs in order.
+
+        ``threads`` suits work that releases the interpreter's lock; otherwise workers are processes.
+        """
+        if self.workers == 1:
+            return map(function, items)
+        from joblib import Parallel, delayed
+
+        pool = Parallel(self.workers, prefer="threads" if threads else "processes", return_as="generator")
+        return pool(delayed(function)(item) for item in items)
+
+    def bar(self, label: str, total: float | None) -> AbstractContextManager[Callable[[float], None]]:
+        """A progress bar, as a context that yields a function to advance it."""
+        return progress_bar(label, total, self.progress)
