@@ -1,0 +1,176 @@
+"""One model fitted to the rows: its coefficients, and their ordinary and robust variances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+import coalval as cv
+from coalval import Array
+from coalval_regression.centring import add_by_group
+from coalval_regression.fits import factorise
+from coalval_regression.rows import Rows
+
+INTERCEPT = "(intercept)"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Refit(cv.reporting.Reportable):
+    """The selected model. Its standard errors take no account of the selection.
+
+    Attributes
+    ----------
+    coefficients, stderr, robust_stderr : Series by term
+        ``robust_stderr`` is clustered if there are clusters, and otherwise robust to heteroskedasticity.
+    r2, adjusted_r2 : float
+    rows : float
+    """
+
+    title: str
+    coefficients: pd.Series
+    stderr: pd.Series
+    robust_stderr: pd.Series
+    r2: float
+    adjusted_r2: float
+    rows: float
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each term."""
+        columns = {
+            "coefficient": self.coefficients,
+            "stderr": self.stderr,
+            "robust_stderr": self.robust_stderr,
+        }
+        return pd.DataFrame(columns).rename_axis("term").reset_index()
+
+    def report(self) -> cv.reporting.Report:
+        frame = self.to_frame()
+        cells = frame.set_index("term").map(cv.reporting.significant).reset_index()
+        title = f"{self.title} (R² {self.r2:.4f}, adjusted {self.adjusted_r2:.4f})"
+        table = cv.reporting.Table(title, cells.rename(columns={"robust_stderr": "robust stderr"}), ("term",))
+        details = {"r2": self.r2, "adjusted_r2": self.adjusted_r2, "observations": self.rows}
+        return cv.reporting.Report((table,), (), frame, details)
+
+
+class LinearModel:
+    """Least squares on one coalition, on the reduction's scale.
+
+    Attributes
+    ----------
+    columns : integer array
+        Its regressors, less any that add nothing to those before them.
+    slopes : array
+    ordinary, robust : arrays
+        Covariance matrices of the estimates for: the mean, the controls' orthonormal basis, then the slopes.
+    """
+
+    def __init__(self, rows: Rows, coalition: Array) -> None:
+        self.rows, reduction = rows, rows.reduction
+        (triangle,), (columns,), (rank,) = factorise(
+            reduction, np.flatnonzero(coalition[reduction.owner])[None]
+        )
+        self.columns, inverse = columns[:rank], np.linalg.inv(triangle[:rank, :rank])
+        self.slopes, self.residual = inverse @ triangle[:rank, -1], (triangle[rank:, -1] ** 2).sum()
+        self.freedom = reduction.freedom - rank
+        self.first = 1 + len(rows.controls)
+        bread = np.eye(self.first + rank)
+        bread[0, 0], bread[self.first :, self.first :] = reduction.rows**-0.5, inverse
+        self.ordinary = bread @ bread.T * (self.residual / self.freedom if self.freedom > 0 else np.nan)
+        self.robust = bread @ self._meat(inverse) @ bread.T if self.freedom > 0 else self.ordinary
+
+    def _meat(self, inverse: Array) -> Array:
+        """The variance of the scores in an orthonormal basis: clustered (CR1), or else HC2."""
+        design, centring, size = self.rows.design, self.rows.centring, self.first + len(inverse)
+        meat = np.zeros((size, size))
+        if design.clusters is not None:
+            cluster = np.unique(design.clusters[design.rows], return_inverse=True)[1]
+            scores = np.zeros((size, cluster.max() + 1))
+        for part, own, controls in self.rows.chunks(np.append(self.columns, -1)):
+            weights, errors = design.row_weights[part], own[-1] - self.slopes @ own[:-1]
+            basis = np.vstack([np.sqrt(weights / design.observations), controls, inverse.T @ own[:-1]])
+            if design.clusters is not None:
+                add_by_group(scores, cluster[part], basis * errors)
+                continue
+            copies = weights if design.frequency else 1
+            leverage = (basis[1:] ** 2).sum(axis=0) + weights / centring.group_weights[centring.group[part]]
+            # A row that is fitted exactly says nothing of its own variance, so it gets the common one.
+            slack = copies - leverage
+            variance = np.where(
+                slack > 1e-8, errors**2 / np.maximum(slack, 1e-8), self.residual / self.freedom
+            )
+            meat += (basis * variance) @ basis.T
+        if design.clusters is None:
+            return meat
+        count, estimated = scores.shape[1], self.first + len(inverse)
+        return (
+            scores
+            @ scores.T
+            * count
+            / (count - 1)
+            * (design.observations - 1)
+            / (design.observations - estimated)
+        )
+
+    def variance_ratios(self) -> Array:
+        """By player: its coefficients' robust variance over their ordinary one, and at least 1."""
+        reduction, design = self.rows.reduction, self.rows.design
+        ratios, owner = np.ones(len(reduction.widths)), reduction.owner[self.columns]
+        if self.freedom > 0 and self.residual > 1e-20:
+            for player in np.unique(owner):
+                own = np.ix_(*[self.first + np.flatnonzero(owner == player)] * 2)
+                ratios[player] = np.diag(
+                    np.linalg.pinv(self.ordinary[own], hermitian=True) @ self.robust[own]
+                ).mean()
+        return np.maximum(ratios * design.effective_rows / design.observations, 1)
+
+    def refit(self) -> Refit:
+        """The model in the user's units."""
+        rows, reduction, design = self.rows, self.rows.reduction, self.rows.design
+        lines = np.concatenate([rows.controls, design.control_width + self.columns])
+        controls, size = len(rows.controls), len(self.ordinary)
+        # A linear map takes the estimates to: the intercept, the controls' coefficients, the slopes.
+        to_units = np.zeros((size, size))
+        to_units[self.first :, self.first :] = np.diag(1 / reduction.scale[self.columns])
+        to_units[1 : self.first, 1 : self.first] = rows.from_basis
+        to_units[1 : self.first] -= rows.on_controls[:, self.columns] @ to_units[self.first :]
+        means = np.average(rows.centring.means, axis=1, weights=rows.centring.group_weights)
+        to_units[0] = np.eye(size)[0] - means[lines] @ to_units[1:]
+        to_units *= reduction.scale[-1]
+        coefficients = to_units[:, self.first :] @ self.slopes
+        coefficients[1 : controls + 1] += rows.on_controls[:, -1]
+        coefficients[0] += means[-1] - means[rows.controls] @ rows.on_controls[:, -1]
+        size_of = np.abs(to_units).max(axis=1, keepdims=True)
+        errors = [
+            size_of[:, 0] * np.sqrt(np.abs((to_units / size_of @ each * (to_units / size_of)).sum(axis=1)))
+            for each in (self.ordinary, self.robust)
+        ]
+        terms = pd.Index([INTERCEPT, *(design.terms[line] for line in lines)], name="term")
+        shown = slice(None if design.absorbed is None else 1, None)
+        unexplained = reduction.unexplained * self.residual
+        return Refit(
+            f"Refitted model of {design.target.name}",
+            coefficients=pd.Series(coefficients, terms).iloc[shown],
+            stderr=pd.Series(errors[0], terms).iloc[shown],
+            robust_stderr=pd.Series(errors[1], terms).iloc[shown],
+            r2=1 - unexplained,
+            adjusted_r2=1 - unexplained * (reduction.rows - 1) / self.freedom if self.freedom > 0 else np.nan,
+            rows=reduction.rows,
+        )
+
+    def directions(self) -> Array:
+        """By player: its coefficient in this model, or on joining it, in the user's units.
+
+        NaN for a player with several regressors, or one that would add nothing.
+        """
+        reduction = self.rows.reduction
+        basis = np.linalg.qr(reduction.triangle[:, self.columns])[0]
+        rest = reduction.triangle - basis @ (basis.T @ reduction.triangle)
+        squares = (rest[:, :-1] ** 2).sum(axis=0)
+        slopes = (
+            rest[:, -1]
+            @ rest[:, :-1]
+            / np.where(squares > (1e3 * reduction.noise[:-1]) ** 2, squares, np.nan)
+        )
+        slopes[self.columns] = self.slopes
+        slopes *= reduction.scale[-1] / reduction.scale[:-1]
+        return np.where(reduction.widths == 1, slopes[np.cumsum(reduction.widths) - 1], np.nan)
