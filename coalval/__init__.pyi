@@ -29,6 +29,8 @@ from .question import Question as Question
 from .reading.games import load_game as load_game
 from .reading.table import read_table as read_table
 from .result import Result as Result
+from .running.bootstrap import bootstrap as bootstrap
+from .running.bootstrap import percentiles as percentiles
 from .running.run import Run as Run
 from .valuation import Contrast as Contrast
 from .valuation import DValue as DValue

@@ -78,6 +78,12 @@ def row_keys(coalitions: Array) -> Array:
     return packed.view(f"S{packed.shape[1]}").ravel()
 
 
+def distinct(coalitions: Array) -> tuple[Array, Array]:
+    """The different rows of a boolean matrix, and which of them each row is."""
+    _, first, which = np.unique(row_keys(coalitions), return_index=True, return_inverse=True)
+    return coalitions[first], which
+
+
 @cache
 def index_sizes(n: int) -> Array:
     """The size of the coalition at each of the 2ⁿ table indices."""

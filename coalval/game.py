@@ -39,6 +39,13 @@ class Game(ABC):
         Without a budget, ``method="auto"`` enumerates games of up to this many players.
     max_players : int
         Enumeration past this many players is refused.
+    default_tol, default_budget : float, int
+        With neither ``tol`` nor ``budget``, sampling stops at whichever of these comes first.
+    direct : tuple of str
+        Criteria that have marginals but no worths, such as a t statistic. ``marginals`` must supply them, and
+        ``evaluate`` gives them 0. They serve the D-value only.
+    own_marginals, own_orderings : bool
+        Whether ``marginals`` beats evaluating each neighbour, and whether ``ordering_profile`` is written.
     batch_size : int
         How many coalitions ``evaluate`` likes to be given at once.
     self_contained : bool
@@ -51,6 +58,9 @@ class Game(ABC):
 
     auto_players = 14
     max_players = 30
+    default_tol = 0.01
+    direct: tuple[str, ...] = ()
+    own_marginals = own_orderings = False
     batch_size = 1 << 14
     self_contained = False
     notes: tuple[str, ...] = ()
@@ -63,6 +73,10 @@ class Game(ABC):
         if len(set(self.criteria)) < len(self.criteria):
             raise CoalvalError(f"Each criterion needs its own name: {self.criteria}.")
 
+    @property
+    def default_budget(self) -> int:
+        return max(1 << 14, 64 * len(self.players))
+
     @abstractmethod
     def evaluate(self, coalitions: Array) -> Array:
         """Map a boolean matrix (coalitions × players) to a float matrix (coalitions × criteria)."""
@@ -73,6 +87,10 @@ class Game(ABC):
             len(coalitions), len(self.players) + 1, -1
         )
         return (worths[:, 1:] - worths[:, :1]) * np.where(coalitions, -1, 1)[..., None]
+
+    def ordering_profile(self, ordering: Array) -> Array:
+        """Each player's marginal over the first t others in an ordering (players × t = 0..n−1 × criteria)."""
+        raise NotImplementedError
 
     def solve(self, question: Question) -> Answer | None:
         """Answer from the game's own structure, or return None to leave it to a general engine."""

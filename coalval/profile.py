@@ -3,12 +3,15 @@
 Under a prior that depends on size alone, every figure of sections 2 and 3 is a weighted sum of it.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from coalval.coalitions import Array, log_binomials
 from coalval.prior import Prior
+
+LEAST_HITS = 16
 
 
 def size_weights(prior: Prior, n: int) -> dict[str, Array] | None:
@@ -33,11 +36,17 @@ class Profile:
     """Mean marginals, as an array (players × sizes 0..n−1 × criteria).
 
     An estimate also has ``noise``, with one more axis in front: the variance of any weighted sum of ``mean``
-    is the sum of squares of that same weighted sum of each ``noise[r]``.
+    is the sum of squares of that same weighted sum of each ``noise[r]``. ``hits`` is how many samples each
+    cell has on average, where a cell may have none.
     """
 
     mean: Array
     noise: Array | None = None
+    hits: float = math.inf
+
+    def supports(self, weights: Array) -> bool:
+        """Whether enough samples fell on the sizes that these weights stress for the error to be trusted."""
+        return bool(self.hits >= LEAST_HITS * (weights @ weights) * (1 - 1e-9))
 
     @classmethod
     def from_sums(cls, inside: Array, totals: Array) -> "Profile":

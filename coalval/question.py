@@ -51,12 +51,21 @@ class Answer:
     profile: Profile | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
 
+    def relative_errors(self) -> Array:
+        """‖stderr‖/‖value‖ for each criterion, over the rows that have a value."""
+        value = self.columns.get("value", next(iter(self.columns.values())))
+        if self.noise is None:
+            return np.zeros(value.shape[-1])
+        noise = self.noise.get("value", next(iter(self.noise.values())))
+        errors, sizes = np.nansum(noise**2, axis=(0, 1)), np.nansum(value**2, axis=0)
+        return np.sqrt(np.minimum(errors, 1e12 * sizes + 1e-200) / (sizes + 1e-212))
+
     @classmethod
     def from_profile(cls, profile: Profile, weights: Mapping[str, Array], **rest: Any) -> "Answer":
         """Weigh a size profile. ``rest`` gives the other fields."""
 
         def weigh(marginals: Array) -> dict[str, Array]:
-            return {name: np.einsum("...tc,t->...c", marginals, each) for name, each in weights.items()}
+            return {name: each @ marginals for name, each in weights.items()}
 
         noise = None if profile.noise is None else weigh(profile.noise)
         return cls(weigh(profile.mean), noise=noise, profile=profile, **rest)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,16 @@ class Result(Reportable):
     def evaluations(self) -> int:
         """How many coalitions' worths were used."""
         return self.answer.evaluations
+
+    @property
+    def relative_error(self) -> float:
+        """‖stderr‖/‖value‖, under the worst criterion."""
+        return float(self._own(self.answer.relative_errors()).max())
+
+    @property
+    def converged(self) -> bool:
+        """False if ``tol`` was given and the estimate falls short of it."""
+        return self.question.run.tol is None or self.relative_error <= self.question.run.tol
 
     @property
     def value(self) -> pd.Series:
@@ -159,13 +169,13 @@ class Result(Reportable):
             slack = slack + 4 * np.linalg.norm(np.diff(self._own(profile.noise).mean(axis=1), axis=1), axis=0)
         return self._by_criterion((np.diff(means, axis=0) <= slack).all(axis=0), "diminishing")
 
-    def under(self, prior: Prior | str) -> Result:
+    def under(self, prior: Prior | str) -> Self:
         """The same game under another prior. It never calls the user's function."""
         from coalval.engines.planner import plan
 
         question = replace(self.question, prior=as_prior(prior))
         weights, profile = question.size_weights(len(self.game.players)), self.answer.profile
-        if weights is not None and profile is not None:
+        if weights is not None and profile is not None and profile.supports(weights["value"]):
             answer = Answer.from_profile(profile, weights, evaluations=self.evaluations, method=self.method)
         elif self.game.self_contained:
             answer = plan(self.game, question)
@@ -176,7 +186,7 @@ class Result(Reportable):
             )
         return replace(self, question=question, answer=answer)
 
-    def __getitem__(self, criterion: str) -> Result:
+    def __getitem__(self, criterion: str) -> Self:
         """One criterion's result."""
         if criterion not in self.criteria:
             raise unknown("criterion", criterion, self.criteria)

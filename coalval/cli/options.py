@@ -1,11 +1,14 @@
 """Options that mean the same in every command."""
 
 import csv
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_type_hints
 
 from typer import Argument, Option
+
+from coalval.errors import CoalvalError, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +27,27 @@ def names(text: str | None) -> list[str] | None:
 
 class Options:
     """A dataclass of options. A command that takes one as a parameter gets each of its fields as an option."""
+
+    @classmethod
+    def from_text(cls, settings: Mapping[str, str]) -> Self:
+        """Build it from the ``key=value`` settings of a ``GAME`` argument."""
+        hints = get_type_hints(cls)
+        given: dict[str, Any] = {}
+        for key, text in settings.items():
+            if key not in hints:
+                raise unknown("setting", key, hints)
+            kinds = {hints[key], *get_args(hints[key])}
+            try:
+                given[key] = next((kind(text) for kind in (int, float) if kind in kinds), text)
+            except ValueError:
+                raise CoalvalError(f"The setting {key} must be a number, not {text!r}.") from None
+            if list[str] in kinds:
+                given[key] = [text]
+        return cls(**given)
+
+    def keywords(self) -> dict[str, Any]:
+        """The options that are set, by name."""
+        return {name: given for name, given in vars(self).items() if given is not None}
 
 
 def _in(panel: str, help: str, *flags: str, **more: Any) -> Any:
@@ -78,22 +102,23 @@ class GameSource(Options):
 
 
 @dataclass(frozen=True)
-class Solving(Options):
-    """The prior, and how to compute."""
+class Running(Options):
+    """How any work is run."""
 
-    prior: Annotated[
-        str | None,
-        Option(help="shapley (the default), banzhaf, binomial:0.2, beta:1,4 or sizes:3-7."),
-    ] = None
-    method: Annotated[str, _in("Computing", "auto or exact.")] = "auto"
-    budget: Annotated[int | None, _in("Computing", "The most coalitions to evaluate.")] = None
-    tol: Annotated[float | None, _in("Computing", "A target for the relative standard error.")] = None
     seed: Annotated[int, _in("Computing", "Fixes every random choice.")] = 0
     workers: Annotated[int, _in("Computing", "How many cores to use; -1 uses all.")] = 1
 
-    def keywords(self) -> dict[str, Any]:
-        """The options of ``cv.value``, without those that were left unset."""
-        return {name: given for name, given in vars(self).items() if given is not None}
+
+@dataclass(frozen=True)
+class Solving(Running):
+    """The options of ``cv.value``."""
+
+    prior: Annotated[
+        str | None, Option(help="shapley (the default), banzhaf, binomial:0.2, beta:1,4 or sizes:3-7.")
+    ] = None
+    method: Annotated[str, _in("Computing", "auto, exact, sample or orderings.")] = "auto"
+    budget: Annotated[int | None, _in("Computing", "The most coalitions to evaluate.")] = None
+    tol: Annotated[float | None, _in("Computing", "A target for the relative standard error.")] = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from coalval.coalitions import Array, Players, from_names
 from coalval.errors import CoalvalError
 from coalval.running.evaluator import Evaluator
-from coalval.valuation import Valuation
+from coalval.valuation import DValue, Valuation
 
 
 def _numbered(keys: Iterable[Hashable]) -> dict:
@@ -32,7 +32,7 @@ class Contrasts:
         table = valuation.contrasts(players)
         if not table:
             raise CoalvalError(f"{type(valuation).__name__} asks for nothing about these players.")
-        self.cells = list(table)
+        self.cells, self._d_value = list(table), type(valuation) is DValue
         self.rows = _numbered(row for row, _ in table)
         moves = _numbered((tuple(t.add), tuple(t.drop)) for each in table.values() for t in each.terms)
         givens = [(tuple(each.given_in), tuple(each.given_out)) for each in table.values()]
@@ -48,9 +48,20 @@ class Contrasts:
                 self.sign[cell, k], self.move[cell, k] = term.sign, moves[tuple(term.add), tuple(term.drop)]
             self.move[cell, len(contrast.terms) :] = self.move[cell, 0]
 
+    @property
+    def batch_size(self) -> int:
+        """How many coalitions ``at`` can take within a few tens of megabytes."""
+        return max(1, (1 << 24) // (len(self.cells) * (self.add.shape[1] + 64)))
+
     def at(self, coalitions: Array, evaluate: Evaluator) -> tuple[Array, Array]:
         """Each contrast around each coalition (coalitions × cells × criteria), and whether its condition
         holds there (coalitions × cells). A contrast is 0, and costs nothing, where it does not."""
+        if self._d_value and evaluate.game.own_marginals:
+            sides = np.stack([np.ones_like(coalitions), coalitions, ~coalitions], axis=2)[..., None]
+            figures = (evaluate.marginals(coalitions)[:, :, None] * sides).reshape(
+                len(coalitions), len(self.cells), -1
+            )
+            return figures, np.ones(figures.shape[:2], dtype=bool)
         around = coalitions[:, None, :]
         broken: Any = ((self.given_in & ~around) | (self.given_out & around)).any(axis=2)
         holds = ~broken[:, self.condition]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,19 +10,28 @@ from coalval.coalitions import Array, from_index
 from coalval.engines.contrasts import Contrasts
 from coalval.engines.size_sums import profile_of
 from coalval.engines.weighted import checked_log_weight, expectations
+from coalval.errors import CoalvalError
 from coalval.game import Blocks, Game
 from coalval.question import Answer, Question
 from coalval.running.evaluator import Evaluator
 from coalval.running.run import Run
 
 BLOCK = 1 << 16
-_CELLS = 1 << 22
 
 
 def _tracked(blocks: Blocks, advance: Callable[[float], None]) -> Iterator[Array]:
     for worths in blocks.worths:
         yield worths
         advance(len(worths))
+
+
+def require_worths(game: Game) -> None:
+    """Refuse criteria that have marginals only."""
+    if game.direct:
+        raise CoalvalError(
+            f"The criterion {game.direct[0]} is not the difference of any worth, so it serves only each "
+            f"{game.player_noun}'s own value. Use another criterion here."
+        )
 
 
 @contextmanager
@@ -40,6 +50,7 @@ def all_worths(game: Game, run: Run) -> Iterator[Blocks]:
 def worth_table(game: Game, run: Run) -> Array:
     """All of a game's worths in memory (2ⁿ × criteria), bit i of the index being player i."""
     n = len(game.players)
+    require_worths(game)
     with all_worths(game, run) as blocks:
         table = np.concatenate(list(blocks.worths)).reshape(*(2,) * n, -1)
     return table.transpose(*(n - 1 - np.argsort(blocks.order)[::-1]), n).reshape(1 << n, -1)
@@ -49,6 +60,11 @@ def enumerate_all(game: Game, question: Question) -> Answer:
     """Answer from all 2ⁿ worths."""
     n = len(game.players)
     weights = question.size_weights(n)
+    if game.direct:
+        unlimited = replace(question, run=replace(question.run, budget=None))
+        return replace(
+            enumerate_support(game, unlimited, from_index(np.arange(1 << n), n)), evaluations=1 << n
+        )
     with all_worths(game, question.run) as blocks:
         if weights is not None:
             return Answer.from_profile(profile_of(blocks), weights, evaluations=1 << n)
@@ -62,7 +78,7 @@ def enumerate_support(game: Game, question: Question, support: Array) -> Answer:
     contrasts = Contrasts(question.valuation, game.players)
     logs = checked_log_weight(question.prior, support, game.players)
     weights = np.exp(logs - logs.max())
-    step = max(1, _CELLS // (len(contrasts.cells) * len(game.players)))
+    step = contrasts.batch_size
     sums, chances = np.zeros(1), np.zeros(1)
     with question.run.bar("Coalitions", len(support)) as advance:
         evaluator = Evaluator(game, question.run)

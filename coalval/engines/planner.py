@@ -1,6 +1,10 @@
 """The planner: ask the game first, then choose a general engine by size and budget."""
 
-from coalval.engines.exact import enumerate_all, enumerate_support
+import numpy as np
+
+from coalval.engines.draws import sample_draws
+from coalval.engines.exact import enumerate_all, enumerate_support, require_worths
+from coalval.engines.orderings import sample_orderings, sample_profiles
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.prior import Prior
@@ -8,6 +12,7 @@ from coalval.priors.parse import as_prior
 from coalval.priors.sizes import Shapley
 from coalval.question import Answer, Question
 from coalval.result import Result
+from coalval.running.evaluator import Evaluator
 from coalval.running.run import Run
 from coalval.valuation import DValue, Valuation
 
@@ -35,12 +40,12 @@ def value(
         Which coalitions form. Text is read as on the command line, such as ``"binomial:0.2"``.
     valuation : Valuation
         What is asked.
-    method : {"auto", "exact"}
+    method : {"auto", "exact", "sample", "orderings"}
         ``auto`` chooses by the size of the problem and the budget, never by the clock.
     budget : int, optional
         The most evaluations to make.
     tol : float, optional
-        A target for ‖stderr‖/‖value‖. An exact answer always meets it.
+        A target for ‖stderr‖/‖value‖. Alone it sets no cap on evaluations.
     seed : int
         Fixes every random choice.
     workers : int
@@ -60,17 +65,35 @@ def value(
 def plan(game: Game, question: Question) -> Answer:
     """Answer a question by the best route that its settings allow."""
     n, run = len(game.players), question.run
+    if not question.asks_d_value:
+        require_worths(game)
     if (answer := game.solve(question)) is not None:
         return answer
-    if (support := question.prior.support(game.players)) is not None:
+    support = question.prior.support(game.players) if run.method in ("auto", "exact") else None
+    if support is not None and (run.budget is None or run.budget >= min(len(support) * (n + 1), 1 << n)):
         return enumerate_support(game, question, support)
-    if n > game.max_players:
+    if n <= game.max_players and question.enumerates(n, game.auto_players):
+        return enumerate_all(game, question)
+    if run.method == "exact" and n > game.max_players:
         raise CoalvalError(
-            f"{n} players have 2^{n} coalitions, too many to enumerate: this game's limit is "
-            f"{game.max_players}. Use fewer players."
+            f"{n} {game.player_noun}s make 2^{n} {game.coalition_noun}s, too many to enumerate: the limit here "
+            f"is {game.max_players} {game.player_noun}s. Use the method auto, which samples."
         )
-    if not question.enumerates(n, game.max_players):
+    if run.method == "exact":
+        raise CoalvalError(f"An exact answer takes {1 << n:,} evaluations, and the budget is {run.budget:,}.")
+    return _sample(game, question)
+
+
+def _sample(game: Game, question: Question) -> Answer:
+    weights, orderings = question.size_weights(len(game.players)), question.run.method == "orderings"
+    if weights is not None and game.own_orderings:
+        return sample_profiles(game, question, weights)
+    if orderings and (game.direct or not question.asks_d_value):
         raise CoalvalError(
-            f"An exact answer for {n} players takes {1 << n:,} evaluations, and the budget is {run.budget:,}."
+            "Orderings estimate only each player's own value, from worths. Use the method sample."
         )
-    return enumerate_all(game, question)
+    evaluator = Evaluator(game, question.run)
+    even = weights is not None and np.ptp(weights["value"]) < 1e-12
+    if orderings or (even and not game.direct):
+        return sample_orderings(game, question, evaluator)
+    return sample_draws(game, question, evaluator)

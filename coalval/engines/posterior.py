@@ -9,99 +9,124 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coalval.coalitions import Array, from_index, index_sizes, log_binomials
-from coalval.engines.exact import all_worths
+from coalval.coalitions import Array, row_keys
+from coalval.engines.chain import SETTLED, Chains, r_hat
+from coalval.engines.posterior_table import enumerated_evidence
+from coalval.engines.replicates import widening
 from coalval.engines.weighted import checked_log_weight
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.prior import Prior
 from coalval.running.run import Run
 
-_GROUP = 4
-_NEGLIGIBLE = -80.0
+_CHAINS, _WARM_UP, _STEPS, _ROUNDS = 16, 50, 100, 6
+_STUCK = 15
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """By player: the evidence and the probability of being in. ``best`` is the likeliest coalition found."""
+    """By player: the evidence and the probability of being in. ``best`` is the likeliest coalition found.
+
+    An estimate also has the evidence's ``stderr``, and ``r_hat``, which nears 1 as the chains come to agree.
+    """
 
     evidence: Array
     inclusion: Array
     best: Array
     evaluations: int
+    stderr: Array | None = None
+    r_hat: float = 1.0
 
-
-def _log_posterior(game: Game, prior: Prior, run: Run) -> tuple[Array, Array]:
-    """The whole table of v, and which player each bit of its index stands for."""
-    n = len(game.players)
-    table, sizes = np.empty(1 << n), prior.log_sizes(n)
-    with all_worths(game, run) as blocks:
-        place = np.argsort(blocks.order)
-        for number, worths in enumerate(blocks.worths):
-            start, stop = number * len(worths), (number + 1) * len(worths)
-            if sizes is None:
-                coalitions = from_index(np.arange(start, stop), n)[:, place]
-                logs = checked_log_weight(prior, coalitions, game.players)
-            else:
-                by_size = (sizes - log_binomials(n))[number.bit_count() :]
-                logs = by_size.take(index_sizes(len(worths).bit_length() - 1))
-            np.add(worths[:, 0], logs, out=table[start:stop])
-    return table, place
-
-
-def _crossed(weights: Array, worths: Array) -> Array:
-    """For each bit, the 2 × 2 sums Σ weights[S]·worths[T] over S and T that agree on every other bit.
-
-    One matrix product crosses all the patterns of a few bits at once, and so serves each of them.
-    """
-    n = len(weights).bit_length() - 1
-    sums = np.empty((n, 2, 2))
-    for low in range(0, n, _GROUP):
-        bits = min(_GROUP, n - low)
-        a, b = (each.reshape(-1, 1 << bits, 1 << low) for each in (weights, worths))
-        if low == 0:
-            product = a[..., 0].T @ b[..., 0]
-        else:
-            parts = (a[k : k + 1024] @ b[k : k + 1024].swapaxes(1, 2) for k in range(0, len(a), 1024))
-            product = np.sum([part.sum(axis=0) for part in parts], axis=0)
-        for bit in range(bits):
-            split = product.reshape((1 << (bits - bit - 1), 2, 1 << bit) * 2)
-            sums[low + bit] = np.einsum("iajibj->ab", split)
-    return sums
-
-
-def _inclusion(weights: Array) -> Array:
-    n = len(weights).bit_length() - 1
-    matrix = weights.reshape(-1, 1 << n // 2)
-    sides = ((matrix.sum(axis=0), n // 2), (matrix.sum(axis=1), n - n // 2))
-    return np.concatenate([sums @ from_index(np.arange(len(sums)), 64)[:, :bits] for sums, bits in sides])
+    @property
+    def converged(self) -> bool:
+        """Whether the chains agree. An exact posterior has none to disagree."""
+        return self.r_hat < SETTLED
 
 
 def posterior(game: Game, prior: Prior, run: Run) -> Posterior:
-    """The posterior over coalitions, when a game's worth is their log-likelihood."""
+    """The posterior over coalitions, when a game's worth is their log-likelihood.
+
+    It is exact up to the game's ``auto_players``, and sampled by Markov chains beyond. The chains run until
+    they agree or reach a fixed length, whatever the run's budget and tolerance.
+    """
     n = len(game.players)
-    if n > game.max_players or (run.budget is not None and run.budget < 1 << n):
+    if run.method == "exact" and n > game.max_players:
         raise CoalvalError(
-            f"Evidence for {n} {game.player_noun}s takes 2^{n} evaluations; the limit is "
-            f"{game.max_players} {game.player_noun}s, within any budget."
+            f"Exact evidence is limited to {game.max_players} {game.player_noun}s, and there are {n}. "
+            "Use the method auto, which samples."
         )
-    table, place = _log_posterior(game, prior, run)
-    best = int(table.argmax())
-    if table[best] == -np.inf:
-        raise CoalvalError(f"The prior {prior} allows no {game.coalition_noun} that the data can support.")
-    table -= table[best]
-    # Flooring the weights keeps them clear of denormal numbers, on which arithmetic crawls.
-    weights = np.maximum(table, _NEGLIGIBLE)
-    np.exp(weights, out=weights)
-    possible = None if table.min() > -np.inf else table > -np.inf
-    if possible is not None:
-        weights *= possible
-        table[~possible] = 0
-    weights /= weights.sum()
-    inclusion, sums = _inclusion(weights), _crossed(weights, table)
-    stays_in, stays_out = sums[:, 1, 1], sums[:, 0, 0]
-    if possible is not None:
-        own = _crossed(np.multiply(weights, table, out=table), possible.astype(np.float32))
-        stays_in, stays_out = own[:, 1, 0], own[:, 0, 1]
-    evidence = (stays_in - sums[:, 1, 0]) + (sums[:, 0, 1] - stays_out)
-    return Posterior(evidence[place], inclusion[place], from_index(np.array([best]), n)[0, place], 1 << n)
+    if run.method == "exact" or (run.method == "auto" and n <= game.auto_players):
+        if (exact := enumerated_evidence(game, prior, run)) is None:
+            raise _impossible(game, prior)
+        return Posterior(*exact, evaluations=1 << n)
+    return _sampled(game, prior, run)
+
+
+def _impossible(game: Game, prior: Prior) -> CoalvalError:
+    return CoalvalError(f"The prior {prior} allows no {game.coalition_noun} that the data can support.")
+
+
+def _started(game: Game, prior: Prior, rng: np.random.Generator) -> Chains:
+    """Chains at modes that they reached from nobody, from everybody, and from the prior's draws."""
+
+    known: dict[bytes, Array] = {}
+
+    def log_weight(states: Array) -> Array:
+        return game.evaluate(states)[:, 0] + checked_log_weight(prior, states, game.players)
+
+    def log_odds(states: Array) -> Array:
+        keys = row_keys(states).tolist()
+        if new := {key: k for k, key in enumerate(keys) if key not in known}:
+            fresh = states[list(new.values())]
+            odds = prior.log_odds(fresh, game.players)
+            np.add(odds, game.marginals(fresh)[..., 0], out=odds, where=np.isfinite(odds))
+            known.update(zip(new, odds, strict=True))
+        return np.array([known[key] for key in keys])
+
+    ends = np.repeat([[False], [True]], len(game.players), axis=1)
+    starts = np.vstack([ends, prior.draw(_CHAINS, game.players, rng)])
+    possible = np.flatnonzero(log_weight(starts) > -np.inf)
+    if not len(possible):
+        raise _impossible(game, prior)
+    picks = np.concatenate([np.repeat(possible[possible < 2], _CHAINS // 4), possible[possible >= 2]])
+    chains = Chains(log_weight, log_odds, starts[np.resize(picks, _CHAINS)], rng)
+    chains.ascend()
+    return chains
+
+
+def _sampled(game: Game, prior: Prior, run: Run) -> Posterior:
+    chains, n = _started(game, prior, run.rng()), len(game.players)
+    best, top = chains.states[chains.level.argmax()].copy(), chains.level.max()
+
+    def walk(steps: int) -> tuple[Array, Array]:
+        """Sums by chain of dwell × (evidence, inclusion, 1), and each chain's mean level."""
+        nonlocal best, top
+        sums, level = np.zeros((3, _CHAINS, n)), np.zeros(_CHAINS)
+        for _ in range(steps):
+            visit = chains.step()
+            inclusion = (1 + np.tanh(visit.odds / 2)) / 2
+            evidence = np.where(np.isfinite(visit.odds), visit.odds, 0)
+            sums += np.array([evidence, inclusion, np.ones_like(evidence)]) * visit.dwell[:, None]
+            level += visit.level / steps
+            if visit.level.max() > top:
+                best, top = visit.states[visit.level.argmax()], visit.level.max()
+            advance(1)
+        return sums, level
+
+    with run.bar("Markov chains", None) as advance:
+        for _ in range(2):
+            warm, level = walk(_WARM_UP)
+            # A chain on a far lower mode would get an equal vote, so it joins the best one.
+            stuck, leader = level < level.max() - _STUCK, level.argmax()
+            chains.states[stuck], chains.level[stuck] = chains.states[leader], chains.level[leader]
+            rates = (warm[1] / warm[2])[~stuck].mean(axis=0)
+            chains.attention = 0.01 + 1 / n + rates * (1 - rates)
+        sums, steps = np.zeros_like(warm), 2 * _WARM_UP
+        for _ in range(_ROUNDS):
+            sums, steps = sums + walk(_STEPS)[0], steps + _STEPS
+            if (agreement := r_hat(sums[1] / sums[2])) < (1 + SETTLED) / 2:
+                break
+    evidence, inclusion = sums[:2].sum(axis=1) / sums[2].sum(axis=0)
+    deviations = (sums[0] - sums[2] * evidence) / sums[2].sum(axis=0)
+    stderr = np.sqrt((deviations**2).sum(axis=0) * _CHAINS / (_CHAINS - 1)) * widening(_CHAINS - 1)
+    return Posterior(evidence, inclusion, best, steps * _CHAINS, stderr, agreement)

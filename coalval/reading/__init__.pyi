@@ -4,3 +4,4 @@ from .columns import folded as folded
 from .columns import holds_words as holds_words
 from .columns import numbers as numbers
 from .columns import place as place
+from .games import python_names as python_names

@@ -46,15 +46,20 @@ def _from_plugin(kind: str, rest: str, reading: dict[str, Any]) -> Game:
     return build(read_table(path, **reading), **options)
 
 
-def _from_python(source: str, name: str) -> Game:
+def python_names(source: str) -> dict[str, Any]:
+    """Run ``file.py`` or import a module, and return the names that it defines."""
     is_file = source.endswith(".py")
     if is_file and not Path(source).is_file():
         raise CoalvalError(f"Cannot read {source}: there is no such file. Check the path.")
     sys.path.insert(0, str(Path(source).resolve().parent if is_file else Path.cwd()))
     try:
-        names = runpy.run_path(source) if is_file else vars(importlib.import_module(source))
+        return runpy.run_path(source) if is_file else vars(importlib.import_module(source))
     except Exception as error:
         raise CoalvalError(f"Cannot load {source}: {type(error).__name__}: {error}") from error
+
+
+def _from_python(source: str, name: str) -> Game:
+    names = python_names(source)
     games = [key for key, each in names.items() if isinstance(each, Game)]
     if name not in games:
         others = f"Its games are: {listing(games)}." if games else "Wrap a function in coalval.FunctionGame."

@@ -89,14 +89,21 @@ def _delimited(
             na_values={str(k): [""] if k in raw else missing for k in range(len(names))},
             skip_blank_lines=False,
             skipinitialspace=True,
-            # The legacy parser is three times as fast, and within a few units in the last place.
-            float_precision="round_trip" if len(layout.lines) * len(names) < _PARSED_EXACTLY else "legacy",
+            **_precision(len(layout.lines) * len(names)),
         )
     for k, dtype in enumerate(frame.dtypes):
         if k not in raw and not pd.api.types.is_numeric_dtype(dtype):
             frame[str(k)] = parsed(frame[str(k)], decimal, missing)
     frame.columns, frame.index = names, pd.Index(layout.lines, name="line")
     return frame
+
+
+def _precision(cells: int) -> dict[str, str]:
+    """Before 3.1, pandas' default parser loses up to four digits. Its exact one is slow, and its legacy one
+    is within a few units in the last place."""
+    if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
+        return {}
+    return {"float_precision": "round_trip" if cells < _PARSED_EXACTLY else "legacy"}
 
 
 class _Headed(io.TextIOBase):

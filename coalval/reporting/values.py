@@ -40,7 +40,13 @@ def how_computed(result: Result) -> str:
     used = counted(result.evaluations, result.game.coalition_noun)
     if result.exact:
         return f"Exact, over {used}." if result.evaluations else "Exact."
-    return f"Estimated by {result.method} from {used}; stderr is the Monte Carlo standard error."
+    error = (
+        f"{100 * result.relative_error:.2g}% of the values"
+        if result.relative_error < 0.5
+        else "as large as the values"
+    )
+    missed = "" if result.converged else f" The tolerance of {result.question.run.tol:g} was not met."
+    return f"Estimated by {result.method}, from {used}. The Monte Carlo standard error is {error}.{missed}"
 
 
 def details(result: Result) -> dict[str, Any]:
@@ -50,6 +56,7 @@ def details(result: Result) -> dict[str, Any]:
         "method": result.method,
         "exact": result.exact,
         "evaluations": result.evaluations,
+        "converged": result.converged,
         "seed": result.question.run.seed,
     }
     if result.question.asks_d_value:

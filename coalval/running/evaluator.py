@@ -63,16 +63,28 @@ class Evaluator:
         self.count += len(coalitions)
         return np.concatenate(done)
 
+    def marginals(self, coalitions: Array) -> Array:
+        """The game's own marginals. Each coalition counts as itself and its n neighbours."""
+        self._afford(len(coalitions) + coalitions.size)
+        self.count += len(coalitions) + coalitions.size
+        found = np.asarray(self.game.marginals(coalitions.copy()), dtype=float)
+        if found.shape != (*coalitions.shape, len(self.game.criteria)) or not np.isfinite(found).all():
+            raise CoalvalError("A game's marginals must be finite numbers: coalitions × players × criteria.")
+        return found
+
+    def _afford(self, count: int) -> None:
+        if self.run.budget is not None and self.count + count > self.run.budget:
+            raise CoalvalError(
+                f"This needs at least {self.count + count:,} evaluations, and the budget is "
+                f"{self.run.budget:,}. Raise the budget."
+            )
+
     def __call__(self, coalitions: Array) -> Array:
         """The worths of any coalitions. None is evaluated twice, and the budget is never passed."""
         before, known = len(self._known), self._known
         places = np.array([known.setdefault(key, len(known)) for key in row_keys(coalitions).tolist()])
         if len(known) > before:
-            if self.run.budget is not None and self.count + len(known) - before > self.run.budget:
-                raise CoalvalError(
-                    f"This needs at least {self.count + len(known) - before:,} evaluations, and the budget "
-                    f"is {self.run.budget:,}. Raise the budget."
-                )
+            self._afford(len(known) - before)
             seen, first = np.unique(places, return_index=True)
             worths = self.fresh(coalitions[first[seen >= before]])
             if len(known) > len(self._worths):

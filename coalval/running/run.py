@@ -15,7 +15,7 @@ from coalval.running.progress import progress_bar
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-METHODS = ("auto", "exact")
+METHODS = ("auto", "exact", "sample", "orderings")
 
 
 @dataclass(frozen=True)

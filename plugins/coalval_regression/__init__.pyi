@@ -1,5 +1,13 @@
+from .custom import Fit as Fit
+from .dominating import Dominance as Dominance
+from .dominating import dominance as dominance
+from .estimator import EstimatorGame as EstimatorGame
 from .game import RegressionGame as RegressionGame
 from .outcome import Selection as Selection
+from .ranking import Importance as Importance
 from .ranking import importance as importance
 from .refit import Refit as Refit
+from .resampling import Bootstrap as Bootstrap
 from .selection import select as select
+from .selector import Selector as Selector
+from .specification import Specification as Specification

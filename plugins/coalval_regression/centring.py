@@ -55,7 +55,7 @@ class Centring:
             chunk -= self._origin
             chunk -= self._shifts if self.design.absorbed is None else self._shifts[:, self.group[part]]
             chunk /= self.unit[:, None]
-            if self.design.weights is not None:
+            if self.design.weights is not None or self.design.copies is not None:
                 chunk *= np.sqrt(self.design.row_weights[part])
             yield part, chunk
 

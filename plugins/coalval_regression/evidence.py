@@ -1,34 +1,25 @@
 """The evidence rule, which completes section 4's posterior over models."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 import coalval as cv
 from coalval import Array
 from coalval_regression.likelihood import MarginalLikelihood
+from coalval_regression.linear import LinearModels
 
 _TIE = 1e-8
 
 
-def _marginals(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> tuple[Array, Array]:
-    """What each variable adds to the log-likelihood and to the log prior, around one model."""
-    return likelihood.marginals(kept[None])[0, :, 0], prior.log_odds(kept[None], likelihood.players)[0]
+def _log_posterior(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> float:
+    return likelihood.evaluate(kept[None])[0, 0] + prior.log_weight(kept[None], likelihood.players)[0]
 
 
-def climb(likelihood: MarginalLikelihood, prior: cv.Prior, posterior: cv.Posterior) -> Array:
-    """From the variables with positive evidence, make the best addition or removal until none helps.
-
-    That keeps one of several near-copies, where cutting inclusion probabilities at ½ would drop them all.
-    """
-    kept = posterior.evidence > 0
-    log_posterior = (
-        likelihood.evaluate(kept[None])[0, 0] + prior.log_weight(kept[None], likelihood.players)[0]
-    )
-    if log_posterior == -np.inf:
-        kept = posterior.best.copy()
+def _climbed(likelihood: MarginalLikelihood, prior: cv.Prior, start: Array) -> Array:
+    kept = start.copy()
     for _ in range(10 * len(kept)):
-        rises = sum(_marginals(likelihood, prior, kept)) * np.where(kept, -1, 1)
+        odds = prior.log_odds(kept[None], likelihood.players)[0]
+        np.add(odds, likelihood.marginals(kept[None])[0, :, 0], out=odds, where=np.isfinite(odds))
+        rises = odds * np.where(kept, -1, 1)
         if rises.max() <= _TIE:
             break
         # Of equally good moves, drop the last variable or add the first, so that rounding decides nothing.
@@ -37,23 +28,51 @@ def climb(likelihood: MarginalLikelihood, prior: cv.Prior, posterior: cv.Posteri
     return kept
 
 
-def prune(
-    likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array, ratios: Callable[[Array], Array]
-) -> Array:
-    """Drop, worst first, the variables that do not pay their way once errors may be uneven or clustered.
+def climb(likelihood: MarginalLikelihood, prior: cv.Prior, posterior: cv.Posterior) -> Array:
+    """From the variables with positive evidence, make the best addition or removal until none helps.
 
-    A variable's gain in fit is divided by ``ratios``: its robust variance over its ordinary one.
+    That keeps one of several near-copies, where cutting inclusion probabilities at ½ would drop them all. If
+    those variables make an impossible model, or the chains disagree on them, the likeliest model is the start.
     """
-    kept = kept.copy()
+    start = posterior.evidence > 0
+    if _log_posterior(likelihood, prior, start) == -np.inf or not posterior.converged:
+        start = posterior.best
+    return _climbed(likelihood, prior, start)
+
+
+def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) -> Array:
+    """Each kept variable's gain in log marginal fit, had its test statistic used the robust variance.
+
+    The statistic is divided by the ratio of that variance to the ordinary one. Dividing the gain itself would
+    agree for weak variables, but the gain is a logarithm, and that would drop some of the strongest.
+    """
+    design = models.design
+    # Kish's effective rows have already paid for unequal weights.
+    scale = design.effective_rows / design.observations
+    ratios = np.maximum(models.model(kept).variance_ratios()[kept] * scale, 1)
+    statistic = 2 * gain / ratios
+    if (freedom := models.statistic_freedom) < np.inf:
+        statistic = freedom * np.expm1(2 * gain / freedom) / ratios
+    robust = statistic / 2 if freedom == np.inf else freedom / 2 * np.log1p(statistic / freedom)
+    if design.clusters is None:
+        return robust
+    # A variance from few clusters is itself uncertain, which gives the statistic Student's tails.
+    freedom = (len(np.unique(design.clusters[design.rows])) - 1) * np.maximum(added, 1)
+    return np.minimum(robust, freedom / 2 * np.log1p(statistic / freedom))
+
+
+def prune(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> Array:
+    """Drop, worst first, the variables that do not pay their way once errors may be uneven or clustered."""
+    kept, models = kept.copy(), likelihood.models
     while kept.any():
-        members = np.flatnonzero(kept)
-        gain, odds = (each[members] for each in _marginals(likelihood, prior, kept))
-        ranks = likelihood.ranks(np.vstack([kept, kept & (np.arange(len(kept)) != members[:, None])]))
-        penalty = likelihood.penalty * (ranks[0] - ranks[1:])
-        pay = (gain + penalty) / ratios(kept)[members] - penalty + odds
+        without, within = models.around(kept[None])
+        gain = (models.log_marginal_fit(within) - models.log_marginal_fit(without))[0, kept]
+        added = (within.rank - without.rank)[0, kept]
+        odds = prior.log_odds(kept[None], likelihood.players)[0, kept]
+        pay = _robust_gains(models, kept, np.maximum(gain, 0), added) - models.penalty * added + odds
         # A variable that adds no regressor goes even under a prior that would not mind it.
-        pay[(penalty == 0) & np.isfinite(odds)] = -np.inf
+        pay[(added == 0) & np.isfinite(odds)] = -np.inf
         if pay.min() >= -_TIE:
             break
-        kept[members[len(pay) - 1 - pay[::-1].argmin()]] = False
+        kept[np.flatnonzero(kept)[len(pay) - 1 - pay[::-1].argmin()]] = False
     return kept

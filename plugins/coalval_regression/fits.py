@@ -1,6 +1,6 @@
 """Least squares for any batch of models, from the reduced rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Fits:
 
     residual: Array
     rank: Array
-    coefficients: Array | None = None
+    coefficients: Array = field(default_factory=lambda: np.empty(0))
 
 
 def _first_null(triangles: Array, noise: Array) -> Array:
@@ -110,4 +110,4 @@ def fit(reduction: Reduction, coalitions: Array, *, coefficients: bool = False) 
             residual[models], rank[models], columns, slopes = found
             if solved is not None:
                 solved[models[:, None], columns] = slopes
-    return Fits(residual, rank, solved)
+    return Fits(residual, rank) if solved is None else Fits(residual, rank, solved)

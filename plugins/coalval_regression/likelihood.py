@@ -1,45 +1,41 @@
-"""A linear model's marginal likelihood under Zellner's g-prior, with g = rows."""
-
-from collections.abc import Hashable, Iterable
+"""The game whose posterior the evidence rule uses."""
 
 import numpy as np
 
 import coalval as cv
 from coalval import Array
-from coalval_regression.fits import Fits, fit
-from coalval_regression.reduction import Reduction
+from coalval_regression.fits import Fits
+from coalval_regression.game import RegressionGame
 from coalval_regression.tree import Tree
 
 
 class MarginalLikelihood(cv.Game):
     """A model's worth is its log Bayes factor against the empty one; −inf with no residual degree of freedom."""
 
-    max_players = 26
     player_noun = "variable"
     coalition_noun = "model"
 
-    def __init__(self, players: Iterable[Hashable], reduction: Reduction, effective_rows: float) -> None:
-        super().__init__(players, ["log_likelihood"])
-        self.reduction, self._g = reduction, effective_rows
-        self._freedom = reduction.freedom * effective_rows / reduction.rows
-        self.penalty = np.log1p(effective_rows) / 2
-        """What each regressor costs."""
+    def __init__(self, game: RegressionGame) -> None:
+        super().__init__(game.players, ["log_likelihood"])
+        self.models, self._linear = game.models, game.linear
+        self.auto_players, self.max_players = (24, 28) if game.linear else game.slow_limits
 
     def _worths(self, fits: Fits) -> Array:
-        worths = np.log(np.maximum(fits.residual, 0) * (self._g / (1 + self._g)) + 1 / (1 + self._g))
-        worths *= -self._freedom / 2
-        worths -= self.penalty * fits.rank
-        if self.reduction.freedom <= len(self.reduction.owner):
-            worths[fits.rank >= self.reduction.freedom] = -np.inf
+        worths, reduction = self.models.log_marginal_fit(fits), self.models.reduction
+        worths -= self.models.penalty * fits.rank
+        if reduction.freedom <= len(reduction.owner):
+            worths[fits.rank >= reduction.freedom] = -np.inf
         return worths[..., None]
 
-    def ranks(self, coalitions: Array) -> Array:
-        """How many regressors each model pays for."""
-        return fit(self.reduction, coalitions).rank
-
     def evaluate(self, coalitions: Array) -> Array:
-        return self._worths(fit(self.reduction, coalitions))
+        return self._worths(self.models.fit(coalitions))
 
-    def blocks(self, run: cv.Run) -> cv.Blocks:
-        tree = Tree(self.reduction, residual_floor=1 / self._g)
+    def marginals(self, coalitions: Array) -> Array:
+        without, within = map(self._worths, self.models.around(coalitions))
+        return np.subtract(within, without, out=within, where=without > -np.inf)
+
+    def blocks(self, run: cv.Run) -> cv.Blocks | None:
+        if not self._linear:
+            return None
+        tree = Tree(self.models.reduction, residual_floor=1 / self.models.design.effective_rows)
         return cv.Blocks(tree.order, map(self._worths, tree.fits(run)))

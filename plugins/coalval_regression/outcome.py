@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 import coalval as cv
+from coalval.reporting import Table, percent
+from coalval_regression.ranking import Importance
 from coalval_regression.refit import Refit
+from coalval_regression.shares import deciding_shares
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_CRITERIA_A_TABLE = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -20,19 +25,30 @@ class Selection(cv.reporting.Reportable):
 
     Attributes
     ----------
-    result : Result
+    result : Importance
         Every candidate's value and share.
     variables : DataFrame by candidate
-        ``evidence``; the posterior ``probability`` of being in the model; ``correlation`` with the target;
-        the ``coefficient`` in the refitted model, or on joining it; and whether it is ``selected``.
+        ``evidence`` and its Monte Carlo error; the posterior ``probability`` of being in the model;
+        ``correlation`` with the target; the ``coefficient`` in the refitted model, or on joining it; and whether
+        it is ``selected``.
     model : Refit
         The model refitted on the selected variables.
+    inclusion_rate : float
+        The fraction of candidates that belong in the model: the iteration's estimate under that rule, and
+        otherwise the posterior mean.
+    posterior : coalval.Posterior
+        If Markov chains estimated it, its ``r_hat`` and ``converged`` say how well they agree.
+    stand_ins : mapping
+        For a kept variable, the dropped ones that are near-copies of it.
     """
 
-    result: cv.Result
+    result: Importance
     variables: pd.DataFrame
     model: Refit
     rule: str
+    inclusion_rate: float
+    posterior: cv.Posterior
+    stand_ins: dict[Hashable, list[Hashable]]
     remarks: tuple[str, ...]
 
     @property
@@ -61,37 +77,70 @@ class Selection(cv.reporting.Reportable):
 
     def _shares(self, criterion: str) -> pd.Series:
         one = self.result[criterion]
-        return one.share if self.rule == "evidence" or one.unbiased_share.isna().all() else one.unbiased_share
+        return one.share if self.rule == "evidence" else deciding_shares(one)
 
     def _order(self) -> cv.Array:
         """Kept variables first, and each kind by its share."""
         return np.lexsort((-self._shares(self.result.criteria[0]).to_numpy(), ~self.variables["selected"]))
 
-    def report(self) -> cv.reporting.Report:
+    def _tables(self) -> list[Table]:
         frame, criteria = self._described(), self.result.criteria
-        cells = pd.DataFrame(
-            {"variable": frame.index.map(str), "keep": np.where(frame["selected"], "yes", "no")}
-        )
-        for criterion in criteria:
-            name = criterion if len(criteria) > 1 else "share"
-            cells[name] = [cv.reporting.percent(share) for share in self._shares(criterion)]
-        cells["evidence"] = [f"{evidence:+,.1f}" for evidence in frame["evidence"]]
+        names = {"variable": frame.index.map(str), "keep": np.where(frame["selected"], "yes", "no")}
+        shares = {name: list(map(percent, self._shares(name))) for name in criteria}
+        lone = {"share": shares[criteria[0]]} if len(criteria) == 1 else {}
+        if lone and not self.result.exact:
+            error = self.result.error("share" if self.rule == "evidence" else "unbiased_share")
+            lone["± share"] = [f"{each:.2%}" for each in error]
+        cells = pd.DataFrame({**names, **lone, "evidence": [f"{each:+,.1f}" for each in frame["evidence"]]})
+        if self.posterior.stderr is not None:
+            cells["± evidence"] = [f"{each:,.2f}" for each in self.posterior.stderr]
         cells["direction"] = (frame["direction"] + np.where(frame["signs_disagree"], " *", "")).to_numpy()
         title = f"Keep {len(self.selected)} of {cv.counted(len(frame), 'variable')}"
-        table = cv.reporting.Table(title, cells.iloc[self._order()], left=("variable", "keep", "direction"))
-        notes = [*self.remarks]
-        if frame["signs_disagree"].any():
+        tables = [Table(title, cells.iloc[self._order()], left=("variable", "keep", "direction"))]
+        for first in range(0, 0 if lone else len(criteria), _CRITERIA_A_TABLE):
+            some = {name: shares[name] for name in criteria[first : first + _CRITERIA_A_TABLE]}
+            by_criterion = pd.DataFrame({"variable": names["variable"], **some}).iloc[self._order()]
+            tables.append(
+                Table("Shares" if self.result.exact else "Estimated shares", by_criterion, ("variable",))
+            )
+        return tables
+
+    def _notes(self) -> list[str]:
+        notes, posterior = list(self.remarks), self.posterior
+        if self._described()["signs_disagree"].any():
             notes.insert(0, "* Its coefficient and its correlation with the target have opposite signs.")
-        notes.append(f"Shares are of {cv.listing(criteria)}, under the {self.result.prior} prior.")
-        notes += [*self.result.notes, cv.reporting.how_computed(self.result)]
-        model = self.model.report()
+        for name, copies in self.stand_ins.items():
+            notes.append(f"Near-copies that stand in for each other: {name} (kept), {cv.listing(copies)}.")
+        if posterior.stderr is not None:
+            verdict = (
+                "converged" if posterior.converged else "did not converge, so other models may fit as well"
+            )
+            notes.append(
+                f"Evidence is estimated by Markov chains, ± one standard error. They {verdict} "
+                f"(R-hat {posterior.r_hat:.2f})."
+            )
+        return [
+            *notes,
+            f"Shares are of {cv.listing(self.result.criteria)}, under the {self.result.prior} prior.",
+        ]
+
+    def report(self) -> cv.reporting.Report:
+        model, more = self.model.report(), self.result.supplement()
+        notes = (*self._notes(), *more.notes, *self.result.notes, cv.reporting.how_computed(self.result))
+        chain = {"r_hat": self.posterior.r_hat, "converged": self.posterior.converged}
         details = {
             **cv.reporting.details(self.result),
+            **more.details,
             "rule": self.rule,
             "selected": self.selected,
+            "inclusion_rate": self.inclusion_rate,
+            "stand_ins": self.stand_ins,
+            "chains": None if self.posterior.stderr is None else chain,
             "model": {**model.details, "terms": model.frame},
         }
-        return cv.reporting.Report((table, *model.tables), tuple(notes), self.to_frame(), details)
+        return cv.reporting.Report(
+            (*self._tables(), *more.tables, *model.tables), notes, self.to_frame(), details
+        )
 
     def plot(self) -> "Figure":
         """Bars of each variable's shares and evidence, dark for those that are kept."""

@@ -46,14 +46,15 @@ class Refit(cv.reporting.Reportable):
     def report(self) -> cv.reporting.Report:
         frame = self.to_frame()
         cells = frame.set_index("term").map(cv.reporting.significant).reset_index()
-        title = f"{self.title} (R² {self.r2:.4f}, adjusted {self.adjusted_r2:.4f})"
+        adjusted = "" if np.isnan(self.adjusted_r2) else f", adjusted {self.adjusted_r2:.4f}"
+        title = f"{self.title} (R² {self.r2:.4f}{adjusted})"
         table = cv.reporting.Table(title, cells.rename(columns={"robust_stderr": "robust stderr"}), ("term",))
         details = {"r2": self.r2, "adjusted_r2": self.adjusted_r2, "observations": self.rows}
-        return cv.reporting.Report((table,), (), frame, details)
+        return cv.reporting.Report((table,) if len(frame) else (), (), frame, details)
 
 
 class LinearModel:
-    """Least squares on one coalition, on the reduction's scale.
+    """Least squares on one coalition, on the reduction's scale. ``variance`` is the errors', if it is known.
 
     Attributes
     ----------
@@ -64,7 +65,7 @@ class LinearModel:
         Covariance matrices of the estimates for: the mean, the controls' orthonormal basis, then the slopes.
     """
 
-    def __init__(self, rows: Rows, coalition: Array) -> None:
+    def __init__(self, rows: Rows, coalition: Array, variance: float | None = None) -> None:
         self.rows, reduction = rows, rows.reduction
         (triangle,), (columns,), (rank,) = factorise(
             reduction, np.flatnonzero(coalition[reduction.owner])[None]
@@ -75,8 +76,12 @@ class LinearModel:
         self.first = 1 + len(rows.controls)
         bread = np.eye(self.first + rank)
         bread[0, 0], bread[self.first :, self.first :] = reduction.rows**-0.5, inverse
-        self.ordinary = bread @ bread.T * (self.residual / self.freedom if self.freedom > 0 else np.nan)
-        self.robust = bread @ self._meat(inverse) @ bread.T if self.freedom > 0 else self.ordinary
+        self._variance = self.residual / self.freedom if self.freedom > 0 else np.nan
+        if variance is not None:
+            self._variance = variance / reduction.scale[-1] ** 2
+        self.ordinary = bread @ bread.T * self._variance
+        has_errors = self.freedom > 0 and not rows.design.from_moments
+        self.robust = bread @ self._meat(inverse) @ bread.T if has_errors else self.ordinary * np.nan
 
     def _meat(self, inverse: Array) -> Array:
         """The variance of the scores in an orthonormal basis: clustered (CR1), or else HC2."""
@@ -91,13 +96,11 @@ class LinearModel:
             if design.clusters is not None:
                 add_by_group(scores, cluster[part], basis * errors)
                 continue
-            copies = weights if design.frequency else 1
+
             leverage = (basis[1:] ** 2).sum(axis=0) + weights / centring.group_weights[centring.group[part]]
             # A row that is fitted exactly says nothing of its own variance, so it gets the common one.
-            slack = copies - leverage
-            variance = np.where(
-                slack > 1e-8, errors**2 / np.maximum(slack, 1e-8), self.residual / self.freedom
-            )
+            slack = design.row_copies[part] - leverage
+            variance = np.where(slack > 1e-8, errors**2 / np.maximum(slack, 1e-8), self._variance)
             meat += (basis * variance) @ basis.T
         if design.clusters is None:
             return meat
@@ -112,16 +115,16 @@ class LinearModel:
         )
 
     def variance_ratios(self) -> Array:
-        """By player: its coefficients' robust variance over their ordinary one, and at least 1."""
-        reduction, design = self.rows.reduction, self.rows.design
+        """By player: its coefficients' robust variance over their ordinary one; 1 where that is unknown."""
+        reduction = self.rows.reduction
         ratios, owner = np.ones(len(reduction.widths)), reduction.owner[self.columns]
-        if self.freedom > 0 and self.residual > 1e-20:
+        if not np.isnan(self.robust).any() and self.residual > 1e-20:
             for player in np.unique(owner):
                 own = np.ix_(*[self.first + np.flatnonzero(owner == player)] * 2)
                 ratios[player] = np.diag(
                     np.linalg.pinv(self.ordinary[own], hermitian=True) @ self.robust[own]
                 ).mean()
-        return np.maximum(ratios * design.effective_rows / design.observations, 1)
+        return ratios
 
     def refit(self) -> Refit:
         """The model in the user's units."""
@@ -145,7 +148,12 @@ class LinearModel:
             for each in (self.ordinary, self.robust)
         ]
         terms = pd.Index([INTERCEPT, *(design.terms[line] for line in lines)], name="term")
-        shown = slice(None if design.absorbed is None else 1, None)
+        # Fixed effects are not shown, and a covariance matrix holds no means to give an intercept.
+        hidden = len(design.controls[-1].terms) if design.time_effects else 0
+        has_intercept = design.absorbed is None and not design.from_moments
+        shown = np.append(
+            has_intercept, (lines < design.control_width - hidden) | (lines >= design.control_width)
+        )
         unexplained = reduction.unexplained * self.residual
         return Refit(
             f"Refitted model of {design.target.name}",

@@ -1,6 +1,7 @@
 """Decide which variables to keep (sections 4 and 5.1)."""
 
 from collections.abc import Hashable, Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,68 +13,96 @@ from coalval_regression.evidence import climb, prune
 from coalval_regression.game import RegressionGame
 from coalval_regression.likelihood import MarginalLikelihood
 from coalval_regression.outcome import Selection
-from coalval_regression.refit import LinearModel
+from coalval_regression.ranking import valued
+from coalval_regression.shares import by_share, iterate
+from coalval_regression.specification import split_options
 
-RULES = ("evidence", "share")
+RULES = ("evidence", "share", "iterate")
+_NEAR_COPY = 0.9
 
 
 def select(
     data: Any,
-    target: Hashable,
+    target: Hashable | None = None,
     *,
     rule: str = "evidence",
     threshold: float | None = None,
     features: Iterable[Hashable] | None = None,
-    criteria: Iterable[str] = ("r2",),
-    categorical: Iterable[Hashable] | None = None,
+    criteria: Any = ("r2",),
     prior: cv.Prior | str | None = None,
+    bootstrap: int = 0,
     **options: Any,
 ) -> Selection:
-    """Decide which variables to keep, and refit the model on them."""
+    """Decide which variables to keep, and refit the model on them.
+
+    Parameters
+    ----------
+    rule : {"evidence", "share", "iterate"}
+        By posterior evidence; by share, as in the paper; or by share under a binomial prior whose rate is
+        estimated by section 4's iteration.
+    threshold : float, optional
+        The least share that the last two rules keep; 0.05 by default.
+    prior : Prior or str, optional
+        For both shares and evidence. By default shares are under the Shapley prior, and evidence is under
+        ``BetaBinomial(1, candidates)``, which expects few variables to matter.
+
+    The other arguments are those of ``importance``.
+    """
     if rule not in RULES:
         raise cv.unknown("rule", rule, RULES)
     if threshold is not None and rule == "evidence":
         raise cv.CoalvalError("A threshold belongs to the share rule. Add --rule share, or leave it out.")
-    if threshold is not None and not 0 <= threshold <= 1:
+    if not 0 <= (threshold := 0.05 if threshold is None else threshold) <= 1:
         raise cv.CoalvalError(f"The threshold is a fraction from 0 to 1, such as 0.05; not {threshold:g}.")
-    game = RegressionGame(data, target, features=features, criteria=criteria, categorical=categorical)
+    model_options, solving = split_options(options)
+    run = cv.Run(**solving)
+    game = RegressionGame(data, target, features=features, criteria=criteria, seed=run.seed, **model_options)
     model_prior = cv.priors.BetaBinomial(1, len(game.players)) if prior is None else cv.as_prior(prior)
-    likelihood = MarginalLikelihood(game.players, game.reduction, game.design.effective_rows)
-    posterior = cv.posterior(likelihood, model_prior, cv.Run(**options))
-    result = cv.value(game, prior or "shapley", **options)
+    likelihood = MarginalLikelihood(game)
+    posterior = cv.posterior(likelihood, model_prior, run)
+    result, rate = valued(game, prior or "shapley", solving), float(posterior.inclusion.mean())
     if rule == "evidence":
         best = climb(likelihood, model_prior, posterior)
-        kept = prune(
-            likelihood, model_prior, best, lambda model: LinearModel(game.rows, model).variance_ratios()
-        )
-        notes = [f"Kept by evidence, the expected log odds for a variable, under the {model_prior} prior."]
-        if (best & ~kept).any():
-            weak = cv.listing(name for name, gone in zip(game.players, best & ~kept, strict=True) if gone)
-            notes.append(f"Dropped as too weak under robust standard errors: {weak}.")
+        kept = prune(likelihood, model_prior, best)
+        notes = [f"Kept by evidence, a variable's expected log odds, under the {model_prior} prior."]
+        if weak := list(compress(game.players, best & ~kept)):
+            errors = "robust" if game.design.clusters is None else "clustered"
+            notes.append(f"Dropped as too weak under {errors} standard errors: {cv.listing(weak)}.")
     else:
-        threshold = 0.05 if threshold is None else threshold
-        kept = _by_share(result, threshold)
-        notes = [
-            f"Kept where the share of the unbiased value reaches {100 * threshold:g}% under any criterion."
-        ]
-    model = LinearModel(game.rows, kept)
-    reduction = game.reduction
-    correlation = np.where(reduction.widths == 1, reduction.gram[np.cumsum(reduction.widths) - 1, -1], np.nan)
+        notes = [f"Kept if the share of the unbiased value reaches {100 * threshold:g}% under any criterion."]
+        if rule == "iterate":
+            result, rates, settled = iterate(result, threshold)
+            path, rate = ", ".join(f"{each:.3g}" for each in rates), rates[-1]
+            ending = "settled" if settled else "went round without settling; the evidence rule avoids that"
+            notes.append(f"The prior's inclusion rate, estimated from the data, went {path} and {ending}.")
+        kept = by_share(result, threshold)
+    model = game.models.model(kept)
     columns = {
         "evidence": posterior.evidence,
+        "evidence_stderr": np.zeros(len(kept)) if posterior.stderr is None else posterior.stderr,
         "probability": posterior.inclusion,
-        "correlation": correlation,
+        "correlation": _correlations(game)[:, -1],
         "coefficient": model.directions(),
         "selected": kept,
     }
     variables = pd.DataFrame(columns, result[game.criteria[0]].value.index)
-    return Selection(result, variables, model.refit(), rule, tuple(notes))
+    stand_ins = _stand_ins(game, kept)
+    return Selection(
+        result.completed(bootstrap), variables, model.refit(), rule, rate, posterior, stand_ins, tuple(notes)
+    )
 
 
-def _by_share(result: cv.Result, threshold: float) -> Array:
-    """The paper's rule. Where every unbiased value is 0, as under Binomial(0) and (1), plain shares stand in."""
-    kept = np.zeros(len(result.game.players), dtype=bool)
-    for one in (result[criterion] for criterion in result.criteria):
-        shares = one.share if one.unbiased_share.isna().all() else one.unbiased_share
-        kept |= ((shares >= threshold - 1e-12) & (shares > 1e-12) & (one.value > 0)).to_numpy()
-    return kept
+def _correlations(game: RegressionGame) -> Array:
+    """Players × (players and the target), net of the controls; NaN for a player with several regressors."""
+    reduction = game.models.reduction
+    columns, single = np.append(np.cumsum(reduction.widths) - 1, -1), np.append(reduction.widths == 1, True)
+    return np.where(single & single[:, None], reduction.gram[np.ix_(columns, columns)], np.nan)[:-1]
+
+
+def _stand_ins(game: RegressionGame, kept: Array) -> dict[Hashable, list[Hashable]]:
+    """For each kept variable that has any, the dropped ones that are near-copies of it."""
+    near = (np.abs(_correlations(game)[:, :-1]) >= _NEAR_COPY) & ~kept
+    return {
+        game.players[i]: list(compress(game.players, near[i]))
+        for i in np.flatnonzero(kept & near.any(axis=1))
+    }

@@ -103,6 +103,8 @@ class Tree:
         tail = min(n - hard.sum(), n - _LANE_PLAYERS, _SUMMED_TAIL if summed else _LISTED_TAIL)
         precise = summed or residual_floor > 1 / EASY or not reduction.hard[-1]
         self.compiled = n >= COMPILED_FROM and tail >= _LEAST_TAIL and precise
+        self.quick = self.compiled and n - tail <= 17
+        """Whether NumPy's part of the walk is slight."""
         lanes = _LANE_PLAYERS if self.compiled else min(n, _NUMPY_LANE_PLAYERS)
         tail = tail if self.compiled else min(n - lanes, _NUMPY_TAIL)
         self._sequence = np.lexsort((~hard, -reduction.widths))

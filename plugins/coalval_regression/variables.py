@@ -17,6 +17,7 @@ class Variable:
     name: Hashable
     values: Array
     levels: tuple[Hashable, ...] | None = None
+    lag: int = 0
 
     @classmethod
     def of(cls, column: pd.Series, categorical: bool = False) -> "Variable":
@@ -39,6 +40,12 @@ class Variable:
         seen = np.unique(self.values[rows])
         codes = np.where(np.isin(self.values, seen), np.searchsorted(seen, self.values), np.nan)
         return replace(self, values=codes, levels=tuple(self.levels[int(code)] for code in seen))
+
+    def lagged(self, lag: int, earlier: Array) -> "Variable":
+        """The variable some periods before. ``earlier`` gives that row for each row, or −1."""
+        return replace(
+            self, name=f"{self.name}_lag{lag}", values=np.append(self.values, np.nan)[earlier], lag=lag
+        )
 
     @property
     def terms(self) -> list[str]:

@@ -1,0 +1,58 @@
+"""The user's columns, found by name and read as the specification says."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import coalval as cv
+from coalval import Array
+from coalval_regression.specification import Specification, as_names
+from coalval_regression.variables import Variable
+
+
+class Columns:
+    """A data frame, with the columns that are to be logged or taken as categories."""
+
+    def __init__(self, frame: pd.DataFrame, specification: Specification) -> None:
+        self.frame = frame
+        self.logged, self.categorical = self.find(specification.log), self.find(specification.categorical)
+
+    def find(self, names: Any) -> list[Hashable]:
+        """The data's own spelling of each name, once."""
+        return list(dict.fromkeys(cv.reading.find_name(name, self.frame.columns) for name in as_names(names)))
+
+    def column(self, name: Hashable) -> pd.Series:
+        return self.frame[name if name in self.frame else self.find([name])[0]]
+
+    def variable(self, name: Hashable) -> Variable:
+        """A column as a regressor."""
+        column = self.column(name)
+        if column.name not in self.logged:
+            return Variable.of(column, column.name in self.categorical)
+        values = cv.reading.numbers(column)
+        self._refuse(column, values <= 0, "has no logarithm. Take the column out of --log, or mend the value")
+        return Variable(column.name, np.log(values))
+
+    def codes(self, name: Hashable) -> Variable:
+        """A column that says which rows belong together."""
+        return Variable.of(self.column(name), categorical=True)
+
+    def weights(self, name: Hashable, *, whole: bool) -> Variable:
+        """A column of weights."""
+        column = self.column(name)
+        values = cv.reading.numbers(column)
+        self._refuse(column, values < 0, "is negative, and a weight cannot be")
+        self._refuse(
+            column,
+            whole & (values % 1 > 0),
+            "is no count of observations. For sampling weights, use --weights",
+        )
+        return Variable(column.name, values)
+
+    @staticmethod
+    def _refuse(column: pd.Series, wrong: Array, why: str) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise cv.CoalvalError(f"In {cv.reading.place(column, row)}, {column.iloc[row]} {why}.")

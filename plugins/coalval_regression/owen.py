@@ -1,0 +1,60 @@
+"""Owen's value: how a group's value divides among its members (Owen, 1977)."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import coalval as cv
+from coalval import Array, Players
+from coalval_regression.game import RegressionGame
+
+_INSIDE = cv.priors.Shapley()
+
+
+@dataclass(frozen=True, repr=False)
+class _Opened(cv.Prior):
+    """The other players come whole, under the prior over ``outer``. The group at ``place`` gives way to its
+    members, who come last and join in random order. Their values then sum to the group's."""
+
+    prior: cv.Prior
+    outer: Players
+    place: int
+
+    def log_weight(self, coalitions: Array, players: Players) -> Array:
+        others, members = np.split(coalitions, [len(self.outer) - 1], axis=1)
+        sides = (
+            self.prior.log_weight(np.insert(others, self.place, side, axis=1), self.outer) for side in (0, 1)
+        )
+        return np.logaddexp(*sides) + _INSIDE.log_weight(members, players[len(self.outer) - 1 :])
+
+    def draw(self, count: int, players: Players, rng: np.random.Generator) -> Array:
+        others = np.delete(self.prior.draw(count, self.outer, rng), self.place, axis=1)
+        return np.hstack([others, _INSIDE.draw(count, players[len(self.outer) - 1 :], rng)])
+
+    def log_total(self, players: Players) -> float:
+        return self.prior.log_total(self.outer)
+
+
+def owen_values(result: cv.Result, game: RegressionGame) -> pd.DataFrame:
+    """A row for each member of a group and each criterion. Shares are of the total over all players."""
+    design, frames = game.design, []
+    totals = {criterion: result[criterion].value.sum() for criterion in game.criteria}
+    for group, members in design.groups.items():
+        players: dict[Hashable, object] = {
+            (0, name): own for name, own in design.players.items() if name != group
+        }
+        players |= {(1, name): own for name, own in members.items()}
+        opened = game.on(replace(design, players=players, groups={}))  # type: ignore[arg-type]
+        opened.auto_players = min(opened.auto_players, 20)
+        question = replace(
+            result.question, prior=_Opened(result.prior, game.players, game.players.index(group))
+        )
+        found = (
+            cv.Result(opened, question, cv.plan(opened, question)).to_frame().tail(len(members) * len(totals))
+        )
+        names = [name for name in members for _ in totals]
+        total = found["criterion"].map(totals)
+        frames.append(found.assign(player=names, share=found["value"] / total.where(total > 0), group=group))
+    return pd.concat(frames, ignore_index=True)[["group", "player", "criterion", "value", "share", "stderr"]]

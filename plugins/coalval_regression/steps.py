@@ -1,0 +1,132 @@
+"""Many neighbouring models' fits from one factorisation.
+
+With z the target's coordinates in a factor R, adding a regressor explains (Σ r·z)² / Σ r² over its column of
+R, and removing one loses the same over its row of R⁻¹. Running sums give both at every prefix of an ordering.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from coalval import Array
+from coalval_regression.fits import Fits
+from coalval_regression.reduction import Reduction, triangular
+
+_RIDGE, _NULL = 1e-11, 1e-8
+
+
+def _width_classes(widths: Array) -> Iterator[tuple[Array, Array]]:
+    """For each width: the players that have it, and their regressors (width × players)."""
+    starts = np.cumsum(widths) - widths
+    for width in np.unique(widths):
+        players = np.flatnonzero(widths == width)
+        yield players, starts[players] + np.arange(width)[:, None]
+
+
+def _explained(square: Array, cross: Array, least: Array | float = 0.0) -> tuple[Array, list[Array]]:
+    """bᵀA⁻¹b and A's pivots, with A and b on the leading axes. Pivots up to ``least`` are skipped."""
+    total, pivots = np.zeros(cross.shape[1:]), []
+    while len(cross):
+        pivots.append(square[0, 0])
+        ratio = np.divide(cross[0], square[0, 0], out=np.zeros_like(total), where=square[0, 0] > least)
+        total += ratio * cross[0]
+        if len(cross) == 1:
+            break
+        column = square[1:, 0]
+        scaled = np.divide(column, square[0, 0], out=np.zeros_like(column), where=square[0, 0] > least)
+        square, cross = square[1:, 1:] - column[:, None] * scaled, cross[1:] - column * ratio
+    return total, pivots
+
+
+class Steps:
+    """The changes in fit around an ordering or a model."""
+
+    def __init__(self, reduction: Reduction) -> None:
+        self.reduction = reduction
+
+    @cached_property
+    def _padded(self) -> Array:
+        """The factor, with a sliver of a private direction added to each regressor.
+
+        No pivot is then zero, and since the target has no part in those directions no fit changes.
+        """
+        reduction = self.reduction
+        slivers = np.maximum(
+            300 * reduction.noise[:-1], np.where(reduction.widths[reduction.owner] > 1, 1e-5, 0)
+        )
+        return triangular(np.vstack([reduction.triangle, np.diag(np.append(slivers, 0))]))
+
+    def along(self, ordering: Array) -> tuple[Fits, Fits]:
+        """The fits without and with each player, beside the first t others in an ordering (players × t).
+
+        Ranks count every regressor, so they are right only for a design without collinearity.
+        """
+        from scipy.linalg.lapack import dpotrf, dtrtri
+
+        reduction, n, place = self.reduction, len(ordering), np.argsort(ordering)
+        widths = reduction.widths[ordering]
+        columns = np.append(np.argsort(place[reduction.owner], kind="stable"), -1)
+        if reduction.hard.any():
+            factor = triangular(self._padded[:, columns])
+        else:
+            factor = dpotrf(reduction.gram[columns][:, columns].T, lower=True, overwrite_a=True)[0].T
+        target, ends = factor[:-1, -1], np.cumsum(widths)
+        forward, backward = factor[:-1, :-1], np.ascontiguousarray(dtrtri(factor[:-1, :-1].T, lower=True)[0])
+        later, change = np.arange(n)[:, None] <= np.arange(n), np.empty((n, n))
+        for players, regressors in _width_classes(widths):
+            ahead, behind = (np.moveaxis(each[:, regressors], 0, 1) for each in (forward, backward))
+            sums = [
+                np.where(
+                    later[:, players],
+                    a[..., ::-1, :].cumsum(axis=-2)[..., ::-1, :][..., ends - widths, :],
+                    b.cumsum(axis=-2)[..., ends - 1, :],
+                )
+                for a, b in (
+                    (ahead[:, None] * ahead, behind[:, None] * behind),
+                    (ahead * target[:, None], behind * target[:, None]),
+                )
+            ]
+            change[:, players] = _explained(*sums)[0]
+        residuals = (factor[::-1, -1] ** 2).cumsum()[::-1]
+        without = np.where(later, residuals[ends - widths, None], residuals[ends, None] + change).T[place]
+        rank = np.where(later, (ends - widths)[:, None], ends[:, None] - widths).T[place]
+        return Fits(without, rank), Fits(without - change.T[place], rank + reduction.widths[:, None])
+
+    def around(self, coalitions: Array) -> tuple[Fits, Fits]:
+        """The fits without and with each player, beside the rest of each coalition (coalitions × players).
+
+        This works on cross-products, and takes a regressor within 1e-4 of a blend of others as collinear.
+        """
+        reduction, gram = self.reduction, self.reduction.gram
+        used = coalitions[:, reduction.owner]
+        size, ridge = max(1, used.sum(axis=1).max()), _RIDGE * reduction.hard[:-1].any()
+        columns = np.argsort(~used, axis=1, kind="stable")[:, :size]
+        real, each = np.take_along_axis(used, columns, axis=1), np.arange(len(used))[:, None]
+        lines = gram[columns] * real[..., None]
+        square = np.take_along_axis(lines, columns[:, None, :], axis=2) * real[:, None, :]
+        square[:, range(size), range(size)] += np.where(real, ridge, 1)
+        lower = np.linalg.cholesky(square)
+        inverse = np.linalg.inv(lower)
+        vectors = inverse @ lines
+        target = vectors[..., -1].copy()
+        # A member's column of L⁻¹ stands where an outsider has its coordinates in the model's basis.
+        vectors[each, :, columns] = np.where(
+            real[..., None], inverse.swapaxes(1, 2), vectors[each, :, columns]
+        )
+        change, width = np.empty(coalitions.shape), np.empty(coalitions.shape, dtype=int)
+        for players, regressors in _width_classes(reduction.widths):
+            own, inside = vectors[:, :, regressors], coalitions[:, players]
+            products, cross = np.einsum("csap,csbp->abcp", own, own), np.einsum("csap,cs->acp", own, target)
+            products = np.where(
+                inside, products, gram[regressors[:, None], regressors][:, :, None] - products
+            )
+            cross = np.where(inside, cross, gram[regressors, -1][:, None] - cross)
+            change[:, players], pivots = _explained(products, cross, np.where(inside, 0, _NULL))
+            width[:, players] = np.where(inside, np.less(pivots, 1 / _NULL), np.greater(pivots, _NULL)).sum(
+                axis=0
+            )
+        residual = gram[-1, -1] - (target**2).sum(axis=1, keepdims=True)
+        rank = (real & (np.diagonal(lower, axis1=1, axis2=2) ** 2 > _NULL)).sum(axis=1, keepdims=True)
+        without = Fits(residual + change * coalitions, rank - width * coalitions)
+        return without, Fits(without.residual - change, without.rank + width)
