@@ -1,5 +1,6 @@
 from . import cli as cli
 from . import coalitions as coalitions
+from . import compiling as compiling
 from . import priors as priors
 from . import reading as reading
 from . import reporting as reporting

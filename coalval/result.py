@@ -194,6 +194,10 @@ class Result(Reportable):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each player and criterion, with the columns of the command line's CSV."""
+        return self.figures()
+
+    def figures(self) -> pd.DataFrame:
+        """The valuation's own part of ``to_frame``, without any columns that a plugin adds."""
         names = [name for name in self.answer.columns if name != "expected_unbiased"]
         names += [name for name in ("unbiased", "share") if name in self._figures]
         index = self._labels(with_criterion=True)

@@ -14,7 +14,7 @@ from coalval.game import Game
 from coalval.profile import LEAST_HITS, Profile
 from coalval.question import Answer, Question
 from coalval.running.evaluator import Evaluator
-from coalval.running.run import Run
+from coalval.running.run import Run, one_thread
 
 METHOD = "orderings"
 
@@ -94,4 +94,5 @@ def sample_profiles(game: Game, question: Question, weights: dict[str, Array]) -
         evaluations = 2 * n * replicates.count
         return Answer.from_profile(Profile(mean, noise), weights, evaluations=evaluations, method=METHOD)
 
-    return sample_until(game, run, 2 * n, draw, answer)
+    with one_thread():
+        return sample_until(game, run, 2 * n, draw, answer)

@@ -17,7 +17,7 @@ from coalval.engines.weighted import checked_log_weight
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.prior import Prior
-from coalval.running.run import Run
+from coalval.running.run import Run, one_thread
 
 _CHAINS, _WARM_UP, _STEPS, _ROUNDS = 16, 50, 100, 6
 _STUCK = 15
@@ -59,7 +59,8 @@ def posterior(game: Game, prior: Prior, run: Run) -> Posterior:
         if (exact := enumerated_evidence(game, prior, run)) is None:
             raise _impossible(game, prior)
         return Posterior(*exact, evaluations=1 << n)
-    return _sampled(game, prior, run)
+    with one_thread():
+        return _sampled(game, prior, run)
 
 
 def _impossible(game: Game, prior: Prior) -> CoalvalError:

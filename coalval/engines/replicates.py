@@ -32,7 +32,7 @@ class Replicates:
     def piles(self, count: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
         """The sums (piles × shape), and the pile that each of the next samples must be added to."""
         if not self.count:
-            self._sums = np.zeros((int(np.clip((1 << 24) // math.prod(shape), 16, 64)), *shape))
+            self._sums = np.zeros((int(np.clip((1 << 22) // math.prod(shape), 16, 64)), *shape))
         self.count += count
         return self._sums, np.arange(self.count - count, self.count) % len(self._sums)
 
@@ -58,7 +58,8 @@ class Replicates:
             freedom = np.where((used := np.count_nonzero(weights, axis=0)) > 1, used - 1, np.nan)
         with np.errstate(invalid="ignore", divide="ignore"):
             mean = sums.sum(axis=0) / weights.sum(axis=0)
-            noise = sums - weights * mean
+            noise = weights.astype(float) * -mean
+            noise += sums
             noise *= widening(freedom) * np.sqrt(1 + 1 / freedom) / weights.sum(axis=0)
         return mean, noise
 

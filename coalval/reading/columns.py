@@ -1,7 +1,7 @@
 """Finding the column that the user meant, and checking what it holds."""
 
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -19,6 +19,8 @@ def folded(name: Hashable) -> str:
 
 def find_name(name: Hashable, known: Iterable[Hashable], kind: str = "column") -> Hashable:
     """The known name that is ``name``, or the only one that differs from it in case or spaces alone."""
+    if isinstance(name, str) and isinstance(known, Mapping) and name in known:
+        return name
     names = list(known)
     alike = [each for each in names if each == name] or [
         each for each in names if folded(each) == folded(name)
@@ -39,10 +41,10 @@ def place(column: pd.Series, position: int) -> str:
 
 def holds_words(column: pd.Series) -> bool:
     """Whether a column is categorical. One that is mostly numbers is not, whatever its other cells hold."""
+    if column.dtype.kind in "fiubc":
+        return False
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    if pd.api.types.is_numeric_dtype(column):
-        return False
     counts = column.value_counts()
     numeric = pd.to_numeric(counts.index.astype(object), errors="coerce").notna()
     return bool(2 * counts[numeric].sum() < counts.sum())
@@ -50,10 +52,10 @@ def holds_words(column: pd.Series) -> bool:
 
 def numbers(column: pd.Series, *, complete: bool = False, remedy: str = "") -> Array:
     """A column as finite floats, with NaN for missing values unless it must be ``complete``."""
-    if pd.api.types.is_complex_dtype(column):
+    if column.dtype.kind == "c":
         raise CoalvalError(f"Column {column.name!r} holds complex numbers. Only real ones can be used.")
     found = column
-    if not pd.api.types.is_numeric_dtype(column):
+    if column.dtype.kind not in "fiub":
         found = pd.to_numeric(column.astype(object), errors="coerce")
         if (wrong := np.flatnonzero(found.isna() & column.notna())).size:
             raise CoalvalError(

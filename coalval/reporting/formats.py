@@ -41,7 +41,16 @@ def as_text(report: Report) -> str:
             grid.add_column(header, justify="left" if words else "right", overflow="fold", no_wrap=not words)
         for row in table.cells.itertuples(index=False):
             grid.add_row(*(Text(printable(cell)) for cell in row))
-        console.print(Text(printable(table.title)), grid, "", sep="\n")
+        console.print(Text(printable(table.title)))
+        # Words may wrap, but figures that need more than the terminal's width get it.
+        lengths = [max(map(len, [str(name), *table.cells[name]])) for name in table.cells]
+        least = sum(
+            2 + (min(n, 14) if name in table.left else n)
+            for name, n in zip(table.cells, lengths, strict=True)
+        )
+        console.width = max(width, least)
+        console.print(grid, "", sep="\n")
+        console.width = width
     for note in report.notes:
         console.print(Text(printable(note)))
     return "".join(line.rstrip() + "\n" for line in page.getvalue().rstrip().splitlines())

@@ -66,7 +66,7 @@ def details(result: Result) -> dict[str, Any]:
 
 def _table(one: Result) -> Table:
     labels = one.question.valuation.row_names
-    frame = one.to_frame().drop(columns="criterion").sort_values("value", ascending=False, kind="stable")
+    frame = one.figures().drop(columns="criterion").sort_values("value", ascending=False, kind="stable")
     figures = frame.drop(columns=[*labels, "share", "stderr"], errors="ignore")
     text = number_format(figures.to_numpy().ravel(), frame["stderr"])
     cells = pd.concat([frame[list(labels)].astype(str), figures.map(text)], axis=1)

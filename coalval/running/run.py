@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -67,3 +68,17 @@ class Run:
     def bar(self, label: str, total: float | None) -> AbstractContextManager[Callable[[float], None]]:
         """A progress bar, as a context that yields a function to advance it."""
         return progress_bar(label, total, self.progress)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Keep linear algebra on the calling thread. On small matrices more threads only wait for each other."""
+    import scipy.linalg  # noqa: F401  It brings a library of its own, which must be loaded to be limited.
+
+    return _thread_pools().limit(limits=1)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -19,15 +19,15 @@ _COUNTER = re.compile(r"index|obs|row|no\.?|nr\.?|#", re.IGNORECASE)
 
 def _why_not(column: pd.Series) -> str | None:
     """Why a column is no automatic candidate, if it is not."""
-    name, present = str(column.name).strip(), column.count()
-    if not present:
+    name = str(column.name).strip()
+    if pd.isna(column.array[:1]).all() and not column.count():
         return "empty"
     if _ROW_LABEL.fullmatch(name) or (_COUNTER.fullmatch(name) and column.is_unique and _whole(column)):
         return "row labels"
-    if pd.api.types.is_datetime64_any_dtype(column):
+    if column.dtype.kind == "M":
         return "dates"
     if cv.reading.holds_words(column):
-        levels = column.nunique()
+        levels, present = column.nunique(), column.count()
         too_many = levels > min(_MOST_LEVELS, max(5, present // _ROWS_A_LEVEL)) or 2 < levels > present / 2
         return f"text with {levels:,} levels" if too_many else None
     return (
@@ -44,7 +44,7 @@ def automatic_candidates(
 ) -> tuple[list[Variable], list[str]]:
     """The columns that are not ``taken`` by another role, and a note on those left out. ``wanted`` ones stay."""
     names = [name for name in columns.frame if name not in taken]
-    reasons = {name: None if name in wanted else _why_not(columns.frame[name]) for name in names}
+    reasons = {name: None if name in wanted else _why_not(columns.column(name)) for name in names}
     variables = [columns.variable(name) for name in names if not reasons[name]]
     suspects = [v for v in variables if v.name not in wanted and len(v.levels or ()) <= 2]
     for variable, same in zip(suspects, disguised([v.values for v in suspects], target.values), strict=True):

@@ -16,15 +16,19 @@ class Columns:
     """A data frame, with the columns that are to be logged or taken as categories."""
 
     def __init__(self, frame: pd.DataFrame, specification: Specification) -> None:
-        self.frame = frame
+        self.frame, self._series = frame, dict[Hashable, pd.Series]()
+        self._names = dict.fromkeys(frame.columns.tolist())
         self.logged, self.categorical = self.find(specification.log), self.find(specification.categorical)
 
     def find(self, names: Any) -> list[Hashable]:
         """The data's own spelling of each name, once."""
-        return list(dict.fromkeys(cv.reading.find_name(name, self.frame.columns) for name in as_names(names)))
+        return list(dict.fromkeys(cv.reading.find_name(name, self._names) for name in as_names(names)))
 
     def column(self, name: Hashable) -> pd.Series:
-        return self.frame[name if name in self.frame else self.find([name])[0]]
+        """The column that a name means."""
+        if name not in self._series:
+            self._series[name] = self.frame[name if name in self.frame else self.find([name])[0]]
+        return self._series[name]
 
     def variable(self, name: Hashable) -> Variable:
         """A column as a regressor."""

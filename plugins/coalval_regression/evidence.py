@@ -57,8 +57,8 @@ def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) 
     if design.clusters is None:
         return robust
     # A variance from few clusters is itself uncertain, which gives the statistic Student's tails.
-    freedom = (len(np.unique(design.clusters[design.rows])) - 1) * np.maximum(added, 1)
-    return np.minimum(robust, freedom / 2 * np.log1p(statistic / freedom))
+    few = (len(np.unique(design.clusters[design.rows])) - 1) * np.maximum(added, 1)
+    return np.minimum(robust, few / 2 * np.log1p(statistic / few))
 
 
 def prune(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> Array:

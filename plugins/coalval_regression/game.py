@@ -65,7 +65,7 @@ class RegressionGame(cv.Game):
         self.own_orderings = self._from_residuals and (
             not collinear or set(kinds.values()) <= {"r2", "loglik"}
         )
-        self.default_tol = 0.002 if self.own_orderings else 0.01
+        self.default_tol = 0.003 if self.own_orderings else 0.01
         self.auto_players, self.max_players = (24, 32) if self._from_residuals else self.slow_limits
         if self.direct:
             self.auto_players, self.max_players = min(self.auto_players, 16), min(self.max_players, 22)
@@ -87,7 +87,7 @@ class RegressionGame(cv.Game):
     def default_budget(self) -> int:
         if not self.own_orderings:
             return super().default_budget
-        return len(self.players) * int(np.clip(4e10 / len(self.design.terms) ** 3, 64, 4096))
+        return len(self.players) * int(np.clip(1e10 / len(self.design.terms) ** 3, 256, 8192))
 
     def _worths(self, fits: Fits, coalitions: Array | None = None) -> Array:
         """Models' worths, with the criteria on a new last axis."""
@@ -121,7 +121,10 @@ class RegressionGame(cv.Game):
         return steps
 
     def ordering_profile(self, ordering: Array) -> Array:
-        return self._steps(*self.models.steps.along(ordering))
+        ordering = np.ascontiguousarray(ordering)
+        if list(self._kinds.values()) == ["r2"]:
+            return (self.models.steps.falls(ordering)[0].T * self.models.unexplained)[..., None]
+        return self._steps(*self.models.steps.along(ordering)).swapaxes(0, 1)
 
     def blocks(self, run: cv.Run) -> cv.Blocks | None:
         if not self._from_residuals:

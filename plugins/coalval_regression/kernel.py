@@ -5,43 +5,33 @@ next regressor. Leaving that regressor out costs nothing, since the rest is a pr
 it is one Schur complement. The last four levels are unrolled so that they stay in registers.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 import coalval as cv
 from coalval import Array
+from coalval.compiling import inlined, kernel
 
 LANES = 64
 _UNROLLED = 4
 _LEAVES = 1 << _UNROLLED
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "nogil": True}
-_inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
-def _cached(function: Callable[..., None]) -> Any:
-    compiled = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # Raised when neither the install folder nor the user's cache is writable.
-        compiled.enable_caching()
-    return compiled
-
-
-@_inlined
+@inlined
 def _last1(yy: float, ay: float, aa: float) -> Any:
     return yy, yy - ay * ay / aa
 
 
-@_inlined
+@inlined
 def _last2(yy: float, ay: float, aa: float, by: float, ba: float, bb: float) -> Any:
     over = 1 / bb
     y, a = by * over, ba * over
     return _last1(yy, ay, aa) + _last1(yy - y * by, ay - a * by, aa - a * ba)
 
 
-@_inlined
+@inlined
 def _last3(g: Any) -> Any:
     yy, ay, aa, by, ba, bb, cy, ca, cb, cc = g
     over = 1 / cc
@@ -50,13 +40,13 @@ def _last3(g: Any) -> Any:
     return _last2(yy, ay, aa, by, ba, bb) + taken
 
 
-@_inlined
+@inlined
 def _at(line: int, lane: int) -> int:
     """An unsigned index spares numba the check for a negative one, which would stop vectorisation."""
     return uint64(line) * uint64(LANES) + uint64(lane)
 
 
-@_inlined
+@inlined
 def _add4(lines: Array, first: int, lane: int, amounts: Any) -> None:
     lines[_at(first, lane)] += amounts[0]
     lines[_at(first + 1, lane)] += amounts[1]
@@ -64,7 +54,7 @@ def _add4(lines: Array, first: int, lane: int, amounts: Any) -> None:
     lines[_at(first + 3, lane)] += amounts[3]
 
 
-@_inlined
+@inlined
 def _bottom(node: Array, leaves: Array, sums: Array) -> None:
     """Add the 16 residuals below a node to ``leaves``, and their totals by size to ``sums``."""
     for i in range(LANES):
@@ -99,7 +89,7 @@ def _bottom(node: Array, leaves: Array, sums: Array) -> None:
         sums[_at(4, i)] += r[15]
 
 
-@_inlined
+@inlined
 def _take(node: Array, child: Array, k: int, scratch: Array) -> None:
     """Eliminate regressor k, the node's last line."""
     last = k * (k + 1) // 2
@@ -114,7 +104,7 @@ def _take(node: Array, child: Array, k: int, scratch: Array) -> None:
                 child[_at(cell, i)] = node[_at(cell, i)] - scratch[_at(1, i)] * node[_at(last + column, i)]
 
 
-@_inlined
+@inlined
 def _close(branch: Array, inside: Array, parent: Array, first: int, count: int) -> None:
     for k in range(uint64(first * LANES), uint64((first + count) * LANES)):
         finished = branch[k]
@@ -123,7 +113,7 @@ def _close(branch: Array, inside: Array, parent: Array, first: int, count: int) 
         parent[k] += finished
 
 
-@_cached
+@kernel
 def _walk(nodes: Array, leaves: Array, branches: Array, inside: Array, scratch: Array, listed: bool) -> None:
     """Visit the upper levels in counting order: bit b of ``number`` says whether level b is taken.
 

@@ -90,7 +90,7 @@ class Selection(cv.reporting.Reportable):
         lone = {"share": shares[criteria[0]]} if len(criteria) == 1 else {}
         if lone and not self.result.exact:
             error = self.result.error("share" if self.rule == "evidence" else "unbiased_share")
-            lone["± share"] = [f"{each:.2%}" for each in error]
+            lone["± share"] = [f"{max(each, 1e-4):.2%}" if each else "0" for each in error]
         cells = pd.DataFrame({**names, **lone, "evidence": [f"{each:+,.1f}" for each in frame["evidence"]]})
         if self.posterior.stderr is not None:
             cells["± evidence"] = [f"{each:,.2f}" for each in self.posterior.stderr]

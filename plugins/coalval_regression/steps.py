@@ -57,41 +57,39 @@ class Steps:
         )
         return triangular(np.vstack([reduction.triangle, np.diag(np.append(slivers, 0))]))
 
-    def along(self, ordering: Array) -> tuple[Fits, Fits]:
-        """The fits without and with each player, beside the first t others in an ordering (players × t).
-
-        Ranks count every regressor, so they are right only for a design without collinearity.
-        """
+    def falls(self, ordering: Array) -> tuple[Array, Array]:
+        """The fall in the residual as each player joins the first t others in an ordering (t × players), and
+        the residual after each number of regressors in that ordering."""
         from scipy.linalg.lapack import dpotrf, dtrtri
 
-        reduction, n, place = self.reduction, len(ordering), np.argsort(ordering)
-        widths = reduction.widths[ordering]
-        columns = np.append(np.argsort(place[reduction.owner], kind="stable"), -1)
+        from coalval_regression.prefix_kernel import sweep
+
+        reduction = self.reduction
+        columns = np.append(np.argsort(np.argsort(ordering)[reduction.owner], kind="stable"), -1)
         if reduction.hard.any():
             factor = triangular(self._padded[:, columns])
         else:
-            factor = dpotrf(reduction.gram[columns][:, columns].T, lower=True, overwrite_a=True)[0].T
-        target, ends = factor[:-1, -1], np.cumsum(widths)
-        forward, backward = factor[:-1, :-1], np.ascontiguousarray(dtrtri(factor[:-1, :-1].T, lower=True)[0])
-        later, change = np.arange(n)[:, None] <= np.arange(n), np.empty((n, n))
-        for players, regressors in _width_classes(widths):
-            ahead, behind = (np.moveaxis(each[:, regressors], 0, 1) for each in (forward, backward))
-            sums = [
-                np.where(
-                    later[:, players],
-                    a[..., ::-1, :].cumsum(axis=-2)[..., ::-1, :][..., ends - widths, :],
-                    b.cumsum(axis=-2)[..., ends - 1, :],
-                )
-                for a, b in (
-                    (ahead[:, None] * ahead, behind[:, None] * behind),
-                    (ahead * target[:, None], behind * target[:, None]),
-                )
-            ]
-            change[:, players] = _explained(*sums)[0]
-        residuals = (factor[::-1, -1] ** 2).cumsum()[::-1]
-        without = np.where(later, residuals[ends - widths, None], residuals[ends, None] + change).T[place]
-        rank = np.where(later, (ends - widths)[:, None], ends[:, None] - widths).T[place]
-        return Fits(without, rank), Fits(without - change.T[place], rank + reduction.widths[:, None])
+            shuffled = reduction.gram.take(columns, axis=0).take(columns, axis=1)
+            factor = dpotrf(shuffled.T, lower=True, overwrite_a=True)[0].T
+        factor, target = np.ascontiguousarray(factor), factor[:, -1].copy()
+        edges, falls = np.append(0, np.cumsum(reduction.widths[ordering])), np.empty((len(ordering),) * 2)
+        sweep(factor, target, edges, ordering, True, falls)
+        factor[-1, -1] = 1  # The target's own pivot is not wanted, and is 0 in a perfect fit.
+        inverse = dtrtri(factor.T, lower=True, overwrite_c=True)[0]
+        sweep(np.ascontiguousarray(inverse), target, edges, ordering, False, falls)
+        return falls, (target[::-1] ** 2).cumsum()[::-1]
+
+    def along(self, ordering: Array) -> tuple[Fits, Fits]:
+        """The fits without and with each player, beside the first t others in an ordering (t × players).
+
+        Ranks count every regressor, so they are right only for a design without collinearity.
+        """
+        (falls, residuals), widths = self.falls(ordering), self.reduction.widths
+        edges = np.append(0, np.cumsum(widths[ordering]))[:, None]
+        later = np.arange(len(ordering))[:, None] <= np.argsort(ordering)
+        without = np.where(later, residuals[edges[:-1]], residuals[edges[1:]] + falls)
+        rank = np.where(later, edges[:-1], edges[1:] - widths)
+        return Fits(without, rank), Fits(without - falls, rank + widths)
 
     def around(self, coalitions: Array) -> tuple[Fits, Fits]:
         """The fits without and with each player, beside the rest of each coalition (coalitions × players).

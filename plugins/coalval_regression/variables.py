@@ -22,9 +22,9 @@ class Variable:
     @classmethod
     def of(cls, column: pd.Series, categorical: bool = False) -> "Variable":
         """Words are categories, dates are days, and anything else must be a number."""
-        if pd.api.types.is_datetime64_any_dtype(column) and not categorical:
+        if column.dtype.kind == "M" and not categorical:
             column = column - column.min()
-        if pd.api.types.is_timedelta64_dtype(column) and not categorical:
+        if column.dtype.kind == "m" and not categorical:
             column = column / pd.Timedelta(days=1)
         if not (categorical or cv.reading.holds_words(column)):
             remedy = "; if the column holds categories, name it in --categorical"

@@ -18,7 +18,7 @@ def race(rows, p, **settings):
     data = regression_data(rows, p)
     data -= data.mean()
     x, y = data.drop(columns="y").to_numpy(), data["y"].to_numpy()
-    truth = importance(data, "y", tol=1e-4, seed=99).value.to_numpy()
+    truth = importance(data, "y", budget=10_000 * p, seed=99).value.to_numpy()
 
     def error(estimate):
         return np.sqrt(np.mean([np.sum((estimate(seed) - truth) ** 2) for seed in range(3)]))
@@ -47,7 +47,8 @@ def main():
             function(data, "y")
             took, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1] / 1e6
             tracemalloc.stop()
-            work = f"`{function.__name__}`, {rows:,} rows, p = {p} ({peak:.0f} MB beside {8e-6 * data.size:.0f} of data)"
+            memory = f"{peak:.0f} MB beside {8e-6 * data.size:.0f} of data"
+            work = f"`{function.__name__}`, {rows:,} rows, p = {p} ({memory})"
             row(work, took, target="60 s")
     data = regression_data(1000, 12)
     row(
@@ -73,10 +74,9 @@ def main():
         data = regression_data(1000, p).assign(y=lambda d: 1 * (d["y"] > 0))
         if p == 10:
             x = sm.add_constant(data.drop(columns="y").to_numpy())
+            y = data["y"].to_numpy()
             models = [[0, *(k + 1 for k in range(p) if index >> k & 1)] for index in range(1 << p)]
-            theirs = seconds(
-                lambda x=x, y=data["y"].to_numpy(), m=models: [sm.Logit(y, x[:, c]).fit(disp=0) for c in m]
-            )
+            theirs = seconds(lambda x=x, y=y, m=models: [sm.Logit(y, x[:, c]).fit(disp=0) for c in m])
             row(
                 "Logistic values, 1,000 rows, p = 10",
                 seconds(partial(importance, data, "y", family="logistic")),
