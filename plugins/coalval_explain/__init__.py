@@ -1,0 +1,5 @@
+"""Attribute a model's predictions to its features."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,84 @@
+"""An explanation in tables and words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import coalval as cv
+from coalval.reporting import Report, Table, number_format
+from coalval_explain.explanation import Explanation
+
+_MOST_ROWS, _MOST_FEATURES = 3, 30
+
+
+def cell_text(cell: Any) -> str:
+    """A cell of the data, briefly."""
+    return "" if pd.isna(cell) else f"{cell:.6g}" if isinstance(cell, float | np.floating) else str(cell)
+
+
+def _one_row(one: Explanation, k: int) -> Table:
+    figures = pd.DataFrame({name: getattr(one, name).iloc[k] for name in ("value", "stderr", "gain", "loss")})
+    text = number_format(figures["value"], figures["stderr"])
+    cells = figures.drop(columns=["stderr"] if one.exact else []).map(text)
+    cells.insert(0, "in this row", [cell_text(cell) for cell in one.data.astype(object).iloc[k]])
+    cells.insert(0, "feature", [str(name) for name in figures.index])
+    order = np.argsort(-figures["value"].abs().to_numpy(), kind="stable")[:_MOST_FEATURES]
+    ends = f"{text(one.prediction.iloc[k])}, against a mean of {text(one.base)}"
+    return Table(
+        f"Row {one.data.index[k]}: the {one.subject} is {ends}", cells.iloc[order], left=("feature",)
+    )
+
+
+def _all_rows(one: Explanation) -> Table:
+    value = one.value
+    figures = pd.DataFrame(
+        {"mean |value|": value.abs().mean(), "lowest": value.min(), "highest": value.max()}
+    )
+    if not one.exact:
+        figures["typical stderr"] = (one.stderr**2).mean() ** 0.5
+    figures = figures.sort_values("mean |value|", ascending=False, kind="stable").head(_MOST_FEATURES)
+    text = number_format(figures.to_numpy().ravel(), figures.get("typical stderr", ()))
+    cells = figures.map(text)
+    cells.insert(0, "feature", [str(name) for name in figures.index])
+    title = f"Effects on the {one.subject} over {len(value):,} rows (background mean {text(one.base)})"
+    return Table(title, cells, left=("feature",))
+
+
+def _how(whole: Explanation) -> str:
+    used = cv.counted(whole.evaluations, "prediction")
+    if whole.exact:
+        return "Exact, from the model's trees." if whole.method == "trees" else f"Exact, from {used}."
+    error, size = np.linalg.norm(whole.stderr), np.linalg.norm(whole.value)
+    if error <= 1e-9 * size:
+        return (
+            f"From {used} that showed no sampling error: exact, unless a rare interaction escaped them all."
+        )
+    share = f"{100 * error / size:.2g}% of the values" if error < size / 2 else "as large as the values"
+    missed = "" if whole.converged else " The tolerance was not met for every row."
+    method = "Algorithm 1" if whole.method == "algorithm1" else whole.method
+    return f"Estimated by {method}, from {used}. The Monte Carlo standard error is {share}.{missed}"
+
+
+def report(whole: Explanation) -> Report:
+    """A table for each of a few rows, or a summary of many."""
+    count, features = whole.data.shape
+    if count <= _MOST_ROWS:
+        tables = [_one_row(one, k) for k in range(count) for one in whole.shown()]
+    else:
+        tables = [_all_rows(one) for one in whole.shown()]
+    drawn = f" drawn from {whole.population:,}" if whole.population > whole.background else ""
+    notes = [
+        f"Values of the {whole.quantity} under the {whole.prior} prior, against "
+        f"{cv.counted(whole.background, 'background row')}{drawn}. They describe the model, not causes.",
+        _how(whole),
+    ]
+    if whole.quantity in ("log-odds", "raw score"):
+        notes.append("For a classifier's probabilities, use --response predict_proba.")
+    if features > _MOST_FEATURES:
+        notes.append(f"The largest {_MOST_FEATURES} of {features:,} features are shown.")
+    if count > _MOST_ROWS or features > _MOST_FEATURES:
+        notes.append("Every row's values are in --format csv, or .value in Python.")
+    names = ("quantity", "method", "exact", "evaluations", "converged", "background", "seed")
+    details = {"prior": repr(whole.prior)} | {name: getattr(whole, name) for name in names}
+    return Report(tuple(tables), tuple(notes), whole.to_frame(), details)
