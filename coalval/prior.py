@@ -1,11 +1,18 @@
 """Which coalitions form? (Section 2's μ.)"""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coalval.coalitions import Array, Players, from_index, log_binomials, with_neighbours
 from coalval.errors import CoalvalError
+
+if TYPE_CHECKING:
+    from coalval.constraints.conditioned import Conditioned
+    from coalval.constraints.rules import Rules
 
 _MOST_SUMMED = 24
 
@@ -13,16 +20,25 @@ _MOST_SUMMED = 24
 class Prior(ABC):
     """A distribution over coalitions. It takes its players from the game.
 
-    A subclass writes ``log_weight`` and ``draw``. The rest is optional.
+    A subclass writes ``log_weight``. The rest is optional.
     """
 
     @abstractmethod
     def log_weight(self, coalitions: Array, players: Players) -> Array:
         """The log-probability of each row of a boolean matrix, up to a constant; −inf if it never forms."""
 
-    @abstractmethod
     def draw(self, count: int, players: Players, rng: np.random.Generator) -> Array:
-        """Draw independent coalitions, as a boolean matrix (count × players)."""
+        """Draw coalitions, as a boolean matrix (count × players).
+
+        They must be independent, except that rows a multiple of 64 apart may come from one Markov chain. The
+        default lists the coalitions if they are few, and otherwise runs such chains on ``log_weight``.
+        """
+        from coalval.constraints.rules import Rules
+
+        prepared = vars(self).setdefault("_prepared_draws", {})
+        if players not in prepared:
+            prepared[players] = self.conditioned(Rules(len(players)), players).source
+        return prepared[players].draw(count, rng)
 
     def log_total(self, players: Players) -> float:
         """The constant that ``log_weight`` is off by. The default sums over every coalition."""
@@ -45,6 +61,42 @@ class Prior(ABC):
     def support(self, players: Players) -> Array | None:
         """Every coalition that can form, once each, if they are few enough to list."""
         return None
+
+    def longer_support(self, players: Players, most: int) -> Array | None:
+        """The support where ``support`` declines, if it can be listed and holds at most this many."""
+        return None
+
+    @property
+    def constrains(self) -> bool:
+        """Whether so many coalitions may be ruled out that engines should go only where the prior leads."""
+        return self.feasible_moves
+
+    @property
+    def feasible_moves(self) -> bool:
+        """Whether a move to a coalition that is not ``reachable`` counts as zero, and is never evaluated."""
+        return False
+
+    def reachable(self, coalitions: Array, players: Players) -> Array:
+        """Whether each coalition may be evaluated. All that can form must be."""
+        return np.ones(len(coalitions), dtype=bool)
+
+    def conditioned(self, rules: Rules, players: Players) -> Conditioned:
+        """This prior on the coalitions that some rules allow."""
+        from coalval.constraints.conditioned import Conditioned
+
+        return Conditioned(self, rules, players)
+
+    def repairs(self, coalition: Array, players: Players) -> Array:
+        """Coalitions for a search to try in place of the one-player changes that constraints block."""
+        return np.empty((0, len(players)), dtype=bool)
+
+    def joint_changes(self, players: Players) -> Array:
+        """Sets of players that a Markov chain should try to change together."""
+        return np.empty((0, len(players)), dtype=bool)
+
+    def notes(self, players: Players) -> tuple[str, ...]:
+        """What a reader of any result should know about the prior."""
+        return ()
 
     @property
     def binomial_mixture(self) -> bool:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from coalval.game import Game
 
+_CONSTRAINTS = "Constraints (a FILE has two columns of names under a header)"
+
 
 def names(text: str | None) -> list[str] | None:
     """Split ``a,b,c``. A name that holds a comma goes in double quotes."""
@@ -54,6 +56,10 @@ def _in(panel: str, help: str, *flags: str, **more: Any) -> Any:
     return Option(*flags, help=help, rich_help_panel=panel, **more)
 
 
+def _edges(help: str) -> Any:
+    return _in(_CONSTRAINTS, help, metavar="FILE")
+
+
 DataFile = Annotated[str, Argument(metavar="DATA", help="A table file, or - for standard input.")]
 
 
@@ -77,6 +83,12 @@ class Reading(Options):
 
         return read_table(path, **self.keywords())
 
+    def edges(self, path: str) -> Any:
+        """Read an edge list as a networkx graph."""
+        from coalval.reading.edges import read_edges
+
+        return read_edges(path, encoding=self.encoding)
+
 
 @dataclass(frozen=True)
 class GameSource(Options):
@@ -93,12 +105,17 @@ class GameSource(Options):
     missing: Annotated[
         Literal["error", "zero"], _in("Reading", "What to make of coalitions that a table leaves out.")
     ] = "error"
+    myerson: Annotated[
+        str | None, _edges("Sum each coalition's worth over its connected parts in this graph.")
+    ] = None
 
     def load(self) -> "Game":
         """Build the game."""
+        from coalval.games.myerson import MyersonGame
         from coalval.reading.games import load_game
 
-        return load_game(self.game, missing=self.missing, **self.reading.keywords())
+        game = load_game(self.game, missing=self.missing, **self.reading.keywords())
+        return game if self.myerson is None else MyersonGame(game, self.reading.edges(self.myerson))
 
 
 @dataclass(frozen=True)
@@ -119,6 +136,32 @@ class Solving(Running):
     method: Annotated[str, _in("Computing", "auto, exact, sample or orderings.")] = "auto"
     budget: Annotated[int | None, _in("Computing", "The most coalitions to evaluate.")] = None
     tol: Annotated[float | None, _in("Computing", "A target for the relative standard error.")] = None
+    conflicts: Annotated[str | None, _edges("Pairs that are never both in.")] = None
+    requires: Annotated[str | None, _edges("The first of each pair is in only if the second is.")] = None
+    connected: Annotated[str | None, _edges("Links, through which a coalition must be connected.")] = None
+    moves: Annotated[
+        Literal["all", "feasible"] | None,
+        _in(
+            _CONSTRAINTS, "Evaluate moves into forbidden coalitions (all), or count them as zero (feasible)."
+        ),
+    ] = None
+    reading: Reading = Reading()
+
+    def keywords(self, moves: str = "all") -> dict[str, Any]:
+        """The options of ``cv.value``, with constraints built into the prior. ``moves`` is their default reading."""
+        given = super().keywords()
+        reading, chosen = given.pop("reading"), given.pop("moves", None)
+        graphs = {role: given.pop(role) for role in ("conflicts", "requires", "connected") if role in given}
+        if graphs:
+            from coalval.priors.constrained import Constrained
+
+            graphs = {role: reading.edges(path) for role, path in graphs.items()}
+            given["prior"] = Constrained(self.prior, moves=chosen or moves, **graphs)
+        elif chosen is not None:
+            raise CoalvalError(
+                "--moves says how to read constraints. Add --conflicts, --requires or --connected."
+            )
+        return given
 
 
 @dataclass(frozen=True)

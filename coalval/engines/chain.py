@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coalval.coalitions import Array
+from coalval.coalitions import Array, distinct
 
 SETTLED = 1.1
 """Chains whose R-hat is below this agree well enough."""
@@ -31,6 +31,7 @@ class Chains:
 
     ``log_weight`` gives the distribution, and ``log_odds`` its differences log P(S∪i) − log P(S∖i). Every
     start must be possible. ``attention`` makes some players change more often without altering the target.
+    ``rest`` is a rate of staying put, which bounds the dwell of a state that only a leap can leave.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class Chains:
     ) -> None:
         self._log_weight, self._log_odds, self._rng = log_weight, log_odds, rng
         self.states, self.level = starts.copy(), log_weight(starts)
-        self.attention = np.ones(starts.shape[1])
+        self.attention, self.rest = np.ones(starts.shape[1]), 0.0
 
     def ascend(self) -> None:
         """Climb to a mode by changing many players at once, more after a success and fewer after a failure."""
@@ -58,15 +59,46 @@ class Chains:
             self.states[better], self.level[better] = trial[better], level[better]
             strides = np.where(better, np.minimum(2 * strides, n), np.where(strides > 1, -(-strides // 4), 0))
 
-    def step(self) -> Visit:
-        """Report the present states, and move on."""
-        odds = self._log_odds(self.states)
-        rises = odds * np.where(self.states, -1, 1)
+    def improve(self, candidates: Callable[[Array], Array]) -> bool:
+        """Move each chain to the best of its state's candidates if that is better. Say whether any moved."""
+        states, which = distinct(self.states)
+        moved = False
+        for k, state in enumerate(states):
+            if len(trials := candidates(state)):
+                levels = self._log_weight(trials)
+                better = (which == k) & (levels.max() > self.level + 1e-6)
+                self.states[better], self.level[better] = trials[levels.argmax()], levels.max()
+                moved |= bool(better.any())
+        return moved
+
+    def _rates(self, states: Array) -> tuple[Array, Array, Array]:
+        """Each change's log odds and rise in log weight, and the running total of the changes' rates."""
+        odds = self._log_odds(states)
+        rises = odds * np.where(states, -1, 1)
         # The floor keeps a dwell finite where every change is all but impossible.
         rates = np.where(rises > -np.inf, np.exp(np.clip(rises, -200, 0)), 0) * self.attention
-        totals = rates.cumsum(axis=1)
-        moving = np.flatnonzero(totals[:, -1] > 0)
-        visit = Visit(self.states.copy(), self.level.copy(), odds, 1 / np.maximum(totals[:, -1], 1e-100))
+        return odds, rises, rates.cumsum(axis=1)
+
+    def leap(self, changes: Array) -> None:
+        """Offer each chain a change of several players, picked without regard to its state.
+
+        A chain visits a state in proportion to its weight times its rate of leaving, so the change must pass
+        Metropolis's test on each in turn.
+        """
+        trials = self.states ^ changes
+        levels = self._log_weight(trials)
+        if len(rows := np.flatnonzero(self.level - levels < self._rng.exponential(size=len(levels)))):
+            old, new = (self._rates(each[rows])[2][:, -1] + self.rest for each in (self.states, trials))
+            rows = rows[self._rng.random(len(rows)) * old < new]
+            self.states[rows], self.level[rows] = trials[rows], levels[rows]
+
+    def step(self) -> Visit:
+        """Report the present states, and move on."""
+        odds, rises, totals = self._rates(self.states)
+        leaving = totals[:, -1] + self.rest
+        moves = self._rng.random(len(totals)) * leaving < totals[:, -1] if self.rest else totals[:, -1] > 0
+        moving = np.flatnonzero(moves)
+        visit = Visit(self.states.copy(), self.level.copy(), odds, 1 / np.maximum(leaving, 1e-100))
         chosen = (totals < (1 - self._rng.random(len(totals)))[:, None] * totals[:, -1:]).sum(axis=1)[moving]
         self.states[moving, chosen] ^= True
         self.level[moving] += rises[moving, chosen]

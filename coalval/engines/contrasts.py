@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from coalval.coalitions import Array, Players, from_names
+from coalval.coalitions import Array, Players, from_names, with_neighbours
 from coalval.errors import CoalvalError
+from coalval.game import Game
+from coalval.prior import Prior
 from coalval.running.evaluator import Evaluator
 from coalval.valuation import DValue, Valuation
 
@@ -53,26 +55,50 @@ class Contrasts:
         """How many coalitions ``at`` can take within a few tens of megabytes."""
         return max(1, (1 << 24) // (len(self.cells) * (self.add.shape[1] + 64)))
 
-    def at(self, coalitions: Array, evaluate: Evaluator) -> tuple[Array, Array]:
-        """Each contrast around each coalition (coalitions × cells × criteria), and whether its condition
-        holds there (coalitions × cells). A contrast is 0, and costs nothing, where it does not."""
-        if self._d_value and evaluate.game.own_marginals:
-            sides = np.stack([np.ones_like(coalitions), coalitions, ~coalitions], axis=2)[..., None]
-            figures = (evaluate.marginals(coalitions)[:, :, None] * sides).reshape(
-                len(coalitions), len(self.cells), -1
+    def uses_marginals(self, game: Game, prior: Prior) -> bool:
+        """Whether to ask the game for its marginals, which look at every neighbour, forbidden or not."""
+        harmless = game.self_contained or not prior.feasible_moves
+        if game.direct and not harmless:
+            raise CoalvalError(
+                f"The criterion {game.direct[0]} makes this game evaluate every move, which feasible moves "
+                "forbid. Value it on its own, or count all moves."
             )
-            return figures, np.ones(figures.shape[:2], dtype=bool)
+        return self._d_value and game.own_marginals and harmless
+
+    def visited(self, coalitions: Array, prior: Prior, players: Players) -> tuple[Array, Array, Array]:
+        """Whether each cell's condition holds at each coalition, which moves those cells need there,
+        and where each of these moves ends. A move that the prior forbids ends where it began."""
         around = coalitions[:, None, :]
         broken: Any = ((self.given_in & ~around) | (self.given_out & around)).any(axis=2)
-        holds = ~broken[:, self.condition]
         wanted = np.zeros((len(coalitions), len(self.add)), dtype=bool)
         for k, each in enumerate(broken.T):
             wanted[np.ix_(~each, np.unique(self.move[self.condition == k]))] = True
         row, move = np.nonzero(wanted)
-        found = evaluate((coalitions[row] & ~self.drop[move]) | self.add[move]) if len(row) else None
-        worths = np.zeros((*wanted.shape, max(len(evaluate.game.criteria), 1)))
+        ends = (coalitions[row] & ~self.drop[move]) | self.add[move]
+        if prior.feasible_moves:
+            moved = np.flatnonzero((ends != coalitions[row]).any(axis=1))
+            blocked = moved[~prior.reachable(ends[moved], players)]
+            ends[blocked] = coalitions[row[blocked]]
+        return ~broken[:, self.condition], wanted, ends
+
+    def at(self, coalitions: Array, evaluate: Evaluator, prior: Prior) -> tuple[Array, Array]:
+        """Each contrast around each coalition (coalitions × cells × criteria), and whether its condition
+        holds there (coalitions × cells). A contrast is 0, and costs nothing, where it does not."""
+        game = evaluate.game
+        if self.uses_marginals(game, prior):
+            sides = np.stack([np.ones_like(coalitions), coalitions, ~coalitions], axis=2)[..., None]
+            if prior.feasible_moves:
+                reached = prior.reachable(with_neighbours(coalitions), game.players)
+                sides &= reached.reshape(len(coalitions), -1, 1, 1)[:, 1:]
+            figures = (evaluate.marginals(coalitions)[:, :, None] * sides).reshape(
+                len(coalitions), len(self.cells), -1
+            )
+            return figures, np.ones(figures.shape[:2], dtype=bool)
+        holds, wanted, ends = self.visited(coalitions, prior, game.players)
+        found = evaluate(ends) if len(ends) else None
+        worths = np.zeros((*wanted.shape, max(len(game.criteria), 1)))
         if found is not None:
-            worths[row, move] = found
+            worths[wanted] = found
         return np.einsum("sctm,ct->scm", worths[:, self.move], self.sign) * holds[..., None], holds
 
     def columns(self, figures: Array) -> dict[str, Array]:

@@ -22,7 +22,7 @@ def sample_draws(game: Game, question: Question, evaluator: Evaluator) -> Answer
             raise CoalvalError(f"{question.prior}.draw must return {count} coalitions × {n} players.")
         step = contrasts.batch_size
         for start in range(0, count, step):
-            figures, holds = contrasts.at(coalitions[start : start + step], evaluator)
+            figures, holds = contrasts.at(coalitions[start : start + step], evaluator, question.prior)
             replicates.add(figures, holds[..., None])
             if weights is not None and "expected_unbiased" in weights:
                 around = coalitions[start : start + step]

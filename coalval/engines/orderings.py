@@ -11,12 +11,14 @@ from coalval.coalitions import Array, log_binomials
 from coalval.engines.replicates import Replicates, sample_until
 from coalval.engines.weighted import checked_log_weight
 from coalval.game import Game
+from coalval.prior import Prior
 from coalval.profile import LEAST_HITS, Profile
 from coalval.question import Answer, Question
 from coalval.running.evaluator import Evaluator
 from coalval.running.run import Run, one_thread
 
 METHOD = "orderings"
+_LIGHT = 0.25
 
 
 def _pairs(run: Run, first: int, count: int, n: int) -> Array:
@@ -33,6 +35,8 @@ def sample_orderings(game: Game, question: Question, evaluator: Evaluator) -> An
     """Estimate gain and loss under any prior from evaluations along orderings."""
     n, run, prior = len(game.players), question.run, question.prior
     weights, replicates = question.size_weights(n), Replicates()
+    if weights is None and (prior.constrains or (type(prior).log_total is Prior.log_total and n > 20)):
+        return _sample_guided(game, question, evaluator)
     total = 0.0 if weights is not None else prior.log_total(game.players)
 
     def draw(first: int, count: int) -> None:
@@ -58,6 +62,60 @@ def sample_orderings(game: Game, question: Question, evaluator: Evaluator) -> An
 
     least = 0 if weights is None else math.ceil(LEAST_HITS * n * (weights["value"] ** 2).sum() / 2 - 1e-9)
     return sample_until(game, run, 2 * n, draw, answer, least)
+
+
+def _guided_steps(prior: Prior, game: Game, drawn: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Orderings that start with the drawn coalitions, as each player's place, and the weights of each player's
+    step (orderings × gain and loss × players).
+
+    Such an ordering is Σ_t P(its first t)·C(n, t) times likelier than a uniform one. Formula (9)'s weights are
+    divided by that, which also cancels the prior's constant.
+    """
+    n = drawn.shape[1]
+    places = (rng.random(drawn.shape) - drawn).argsort(axis=1).argsort(axis=1)
+    prefixes = _prefixes(places).reshape(-1, n)
+    logs = checked_log_weight(prior, prefixes, game.players).reshape(-1, n + 1)
+    logs = logs - np.logaddexp.reduce(logs + log_binomials(n), axis=1, keepdims=True)
+    weights = np.exp(np.stack([logs[:, 1:], logs[:, :-1]], axis=1) + math.log(n) + log_binomials(n - 1))
+    reached = prior.reachable(prefixes, game.players).reshape(-1, 1, n + 1)
+    weights *= reached[..., 1:] & reached[..., :-1]
+    # A light step is evaluated only now and then, and then counts for more.
+    chance = np.minimum(weights.sum(axis=1, keepdims=True) / _LIGHT, 1)
+    weights = np.divide(weights, chance, out=np.zeros_like(weights), where=rng.random(chance.shape) < chance)
+    return places, np.take_along_axis(weights, places[:, None], axis=2)
+
+
+def _sample_guided(game: Game, question: Question, evaluator: Evaluator) -> Answer:
+    """Formula (9) for a prior whose coalitions a uniform ordering would seldom pass through."""
+    n, run, prior, replicates = len(game.players), question.run, question.prior, Replicates()
+    batch = max(1, (1 << 22) // n**2)
+
+    def draw(first: int, count: int) -> None:
+        rng, left = run.rng(first), 2 * n * count
+        drawn = np.asarray(prior.draw(count * max(1, n // 2), game.players, rng), dtype=bool)
+        for start in range(0, len(drawn), batch):
+            places, weights = _guided_steps(prior, game, drawn[start : start + batch], rng)
+            taken = weights.any(axis=1)
+            costs = 2 * taken.sum(axis=1).cumsum()
+            if not (fits := int(np.searchsorted(costs, left, side="right"))):
+                return
+            left -= costs[fits - 1]
+            row, player = np.nonzero(taken[:fits])
+            after = places[row] <= places[row, player][:, None]
+            before = after & (np.arange(n) != player[:, None])
+            # The drawn coalition can always be evaluated, which tells the criteria when no step counts.
+            worths = evaluator(np.vstack([after, before]) if len(row) else drawn[:1])
+            steps = np.zeros((fits, 1, n, worths.shape[1]))
+            steps[row, 0, player] = worths[: len(row)] - worths[len(row) : 2 * len(row)]
+            replicates.add(weights[:fits, ..., None] * steps)
+            if fits < len(places):
+                return
+
+    def answer() -> Answer:
+        mean, noise = replicates.estimate()
+        return Answer(gain_and_loss(mean), evaluator.count, METHOD, gain_and_loss(noise))
+
+    return sample_until(game, run, 2 * n, draw, answer)
 
 
 def gain_and_loss(sides: Array) -> dict[str, Array]:

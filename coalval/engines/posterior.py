@@ -11,7 +11,7 @@ import numpy as np
 
 from coalval.coalitions import Array, row_keys
 from coalval.engines.chain import SETTLED, Chains, r_hat
-from coalval.engines.posterior_table import enumerated_evidence
+from coalval.engines.posterior_table import enumerated_evidence, listed_evidence
 from coalval.engines.replicates import widening
 from coalval.engines.weighted import checked_log_weight
 from coalval.errors import CoalvalError
@@ -20,7 +20,7 @@ from coalval.prior import Prior
 from coalval.running.run import Run, one_thread
 
 _CHAINS, _WARM_UP, _STEPS, _ROUNDS = 16, 50, 100, 6
-_STUCK = 15
+_STUCK, _LEAPS = 15, 2
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,14 @@ class Posterior:
 def posterior(game: Game, prior: Prior, run: Run) -> Posterior:
     """The posterior over coalitions, when a game's worth is their log-likelihood.
 
-    It is exact up to the game's ``auto_players``, and sampled by Markov chains beyond. The chains run until
-    they agree or reach a fixed length, whatever the run's budget and tolerance.
+    It is exact if the prior lists its support or up to the game's ``auto_players``, and is otherwise sampled.
+    The Markov chains run until they agree or reach a fixed length, whatever the run's budget and tolerance.
     """
     n = len(game.players)
+    if run.method in ("auto", "exact") and (support := prior.support(game.players)) is not None:
+        if (exact := listed_evidence(game, prior, support)) is None:
+            raise _impossible(game, prior)
+        return Posterior(*exact, evaluations=len(support))
     if run.method == "exact" and n > game.max_players:
         raise CoalvalError(
             f"Exact evidence is limited to {game.max_players} {game.player_noun}s, and there are {n}. "
@@ -73,7 +77,10 @@ def _started(game: Game, prior: Prior, rng: np.random.Generator) -> Chains:
     known: dict[bytes, Array] = {}
 
     def log_weight(states: Array) -> Array:
-        return game.evaluate(states)[:, 0] + checked_log_weight(prior, states, game.players)
+        logs = checked_log_weight(prior, states, game.players).copy()
+        if (possible := logs > -np.inf).any():
+            logs[possible] += game.evaluate(states[possible])[:, 0]
+        return logs
 
     def log_odds(states: Array) -> Array:
         keys = row_keys(states).tolist()
@@ -92,18 +99,27 @@ def _started(game: Game, prior: Prior, rng: np.random.Generator) -> Chains:
     picks = np.concatenate([np.repeat(possible[possible < 2], _CHAINS // 4), possible[possible >= 2]])
     chains = Chains(log_weight, log_odds, starts[np.resize(picks, _CHAINS)], rng)
     chains.ascend()
+    while chains.improve(lambda state: prior.repairs(state, game.players)):
+        chains.ascend()
     return chains
 
 
 def _sampled(game: Game, prior: Prior, run: Run) -> Posterior:
     chains, n = _started(game, prior, run.rng()), len(game.players)
     best, top = chains.states[chains.level.argmax()].copy(), chains.level.max()
+    joint, rng = prior.joint_changes(game.players), run.rng(1)
+    offers = np.ones(len(joint))
+    chains.rest = 0.01 if len(joint) else 0.0
 
     def walk(steps: int) -> tuple[Array, Array]:
         """Sums by chain of dwell × (evidence, inclusion, 1), and each chain's mean level."""
         nonlocal best, top
         sums, level = np.zeros((3, _CHAINS, n)), np.zeros(_CHAINS)
         for _ in range(steps):
+            for changes in (
+                rng.choice(len(joint), (_LEAPS, _CHAINS), p=offers / offers.sum()) if len(joint) else ()
+            ):
+                chains.leap(joint[changes])
             visit = chains.step()
             inclusion = (1 + np.tanh(visit.odds / 2)) / 2
             evidence = np.where(np.isfinite(visit.odds), visit.odds, 0)
@@ -122,6 +138,7 @@ def _sampled(game: Game, prior: Prior, run: Run) -> Posterior:
             chains.states[stuck], chains.level[stuck] = chains.states[leader], chains.level[leader]
             rates = (warm[1] / warm[2])[~stuck].mean(axis=0)
             chains.attention = 0.01 + 1 / n + rates * (1 - rates)
+            offers = 1 / n + (joint * rates).max(axis=1) / joint.sum(axis=1)
         sums, steps = np.zeros_like(warm), 2 * _WARM_UP
         for _ in range(_ROUNDS):
             sums, steps = sums + walk(_STEPS)[0], steps + _STEPS

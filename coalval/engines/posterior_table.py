@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coalval.coalitions import Array, from_index, index_sizes, log_binomials
+from coalval.coalitions import Array, from_index, index_sizes, log_binomials, row_keys
 from coalval.engines.exact import all_worths
 from coalval.engines.weighted import checked_log_weight
 from coalval.game import Game
@@ -57,6 +57,25 @@ def _inclusion(weights: Array) -> Array:
     matrix = weights.reshape(-1, 1 << n // 2)
     sides = ((matrix.sum(axis=0), n // 2), (matrix.sum(axis=1), n - n // 2))
     return np.concatenate([sums @ from_index(np.arange(len(sums)), 64)[:, :bits] for sums, bits in sides])
+
+
+def listed_evidence(game: Game, prior: Prior, support: Array) -> tuple[Array, Array, Array] | None:
+    """``enumerated_evidence`` from the coalitions that the prior lets form. No other is evaluated."""
+    table = game.evaluate(support)[:, 0] + checked_log_weight(prior, support, game.players)
+    if table.max() == -np.inf:
+        return None
+    order = np.flatnonzero(table > -np.inf)
+    order = order[np.argsort(row_keys(support[order]))]
+    support, table = support[order], table[order] - table.max()
+    keys, weights = row_keys(support), np.exp(table) / np.exp(table).sum()
+    evidence = np.zeros(len(game.players))
+    for player in range(len(evidence)):
+        within = np.flatnonzero(support[:, player])
+        asked = row_keys(support[within] & (np.arange(len(evidence)) != player))
+        without = np.searchsorted(keys, asked) % len(keys)
+        pairs = (weights[within] + weights[without]) * (table[within] - table[without])
+        evidence[player] = pairs[keys[without] == asked].sum()
+    return evidence, weights @ support, support[table.argmax()]
 
 
 def enumerated_evidence(game: Game, prior: Prior, run: Run) -> tuple[Array, Array, Array] | None:

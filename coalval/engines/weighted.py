@@ -5,7 +5,7 @@ to T. So each block of worths is needed once, beside the prior's weights of the 
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -16,6 +16,8 @@ from coalval.errors import CoalvalError
 from coalval.game import Blocks
 from coalval.prior import Prior
 
+_KEPT_BLOCKS = 256
+
 
 def checked_log_weight(prior: Prior, coalitions: Array, players: Players) -> Array:
     """A prior's log-weights, refused unless each is a number or −inf."""
@@ -25,24 +27,36 @@ def checked_log_weight(prior: Prior, coalitions: Array, players: Players) -> Arr
     return logs
 
 
-def _block_weights(prior: Prior, players: Players, order: Array, bits: int) -> Callable[[int], Array]:
-    """A function from a block's number to its probabilities, with one axis a bit and the highest first."""
-    n, place = len(players), np.argsort(order)
+def _by_block(function: Callable[[Array], Array], order: Array, bits: int) -> Callable[[int], Array]:
+    """A function of coalitions as one of a block's number, with one axis a bit and the highest first."""
+    n, place = len(order), np.argsort(order)
     low = from_index(np.arange(1 << bits), n)[:, place]
+    return lambda number: function(low | from_index(np.array([number << bits]), n)[:, place]).reshape(
+        (2,) * bits
+    )
+
+
+def _block_weights(prior: Prior, players: Players, order: Array, bits: int) -> Callable[[int], Array]:
+    """A function from a block's number to its probabilities."""
     total = prior.log_total(players)
     if not np.isfinite(total):
         raise CoalvalError(f"{prior} gives no coalition of these players a positive probability.")
-
-    def weights(number: int) -> Array:
-        coalitions = low | from_index(np.array([number << bits]), n)[:, place]
-        return np.exp(checked_log_weight(prior, coalitions, players) - total).reshape((2,) * bits)
-
-    return weights
+    return _by_block(lambda block: np.exp(checked_log_weight(prior, block, players) - total), order, bits)
 
 
 def _fix(bits: int, ones: int, zeros: int) -> tuple[slice, ...]:
     """The part of a block in which some bits are 1 and some are 0. Fixed axes keep length 1."""
     return tuple(slice(ones >> b & 1, 2 - (zeros >> b & 1)) for b in reversed(range(bits)))
+
+
+def reached(forms: Array, contrasts: Contrasts) -> Array:
+    """Which of all 2ⁿ coalitions some move leads to, from those that can form."""
+    n = contrasts.add.shape[1]
+    found = np.zeros((2,) * n, dtype=bool)
+    for add, drop in zip(to_index(contrasts.add).tolist(), to_index(contrasts.drop).tolist(), strict=True):
+        moved = tuple(n - 1 - b for b in range(n) if (add | drop) >> b & 1)
+        found[_fix(n, add, drop)] |= forms.reshape(found.shape).any(axis=moved, keepdims=True)
+    return found.ravel()
 
 
 def _term_sums(
@@ -66,6 +80,25 @@ def _term_sums(
     return flat @ worths[_fix(bits, ends_in, ends_out)].reshape(len(flat), -1), flat.sum()
 
 
+def _blocked_sum(
+    worths: Array,
+    number: int,
+    own: Array,
+    reachable: Callable[[int], Array],
+    add: int,
+    drop: int,
+    ones: int,
+    zeros: int,
+) -> Array:
+    """One block's part of Σ P(S)·v(S) over S that meet the condition and whose move is forbidden."""
+    bits = worths.ndim - 1
+    if ones >> bits & ~number or zeros >> bits & number or ones & zeros:
+        return np.zeros(worths.shape[-1])
+    ends = reachable(number & ~(drop >> bits) | add >> bits)[_fix(bits, add, drop)]
+    flat = np.ravel((own * ~ends)[_fix(bits, ones, zeros)])
+    return flat @ worths[_fix(bits, ones, zeros)].reshape(len(flat), -1)
+
+
 def expectations(blocks: Blocks, prior: Prior, contrasts: Contrasts, players: Players) -> Array:
     """Every cell's expectation (cells × criteria); NaN where its condition cannot hold."""
     sides = (contrasts.add, contrasts.drop, contrasts.given_in, contrasts.given_out)
@@ -76,13 +109,20 @@ def expectations(blocks: Blocks, prior: Prior, contrasts: Contrasts, players: Pl
     for number, worths in enumerate(blocks.worths):
         if number == 0:
             bits, level = len(worths).bit_length() - 1, worths[0].copy()
-            block_weights = _block_weights(prior, players, blocks.order, bits)
+            weights = lru_cache(_KEPT_BLOCKS)(_block_weights(prior, players, blocks.order, bits))
+            reachable = lru_cache(8 * _KEPT_BLOCKS)(
+                _by_block(partial(prior.reachable, players=players), blocks.order, bits)
+            )
             sums, chances = np.zeros((len(terms), len(level))), np.zeros(len(terms))
-        shifted, weights = (worths - level).reshape(*(2,) * bits, -1), cache(block_weights)
+        shifted = (worths - level).reshape(*(2,) * bits, -1)
+        if prior.feasible_moves:
+            shifted = shifted * reachable(number)[..., None]
         for k, term in enumerate(terms):
             part, chance = _term_sums(shifted, number, weights, *term)
             sums[k] += part
             chances[k] += chance
+            if prior.feasible_moves:
+                sums[k] += _blocked_sum(shifted, number, weights(number), reachable, *term)
     with np.errstate(invalid="ignore"):
         means = (sums / chances[:, None])[which.reshape(codes.shape)]
     return np.einsum("ctm,ct->cm", means, contrasts.sign) + np.outer(contrasts.sign.sum(axis=1), level)

@@ -93,37 +93,48 @@ class Mixture(Prior):
             pairs = []
         if not pairs or not all(isinstance(prior, Prior) for _, prior in pairs):
             raise CoalvalError("A mixture needs one or more (weight, prior) pairs.")
+        if any(prior.feasible_moves for _, prior in pairs):
+            raise CoalvalError(
+                "Feasible moves need one set of allowed coalitions. Constrain the mixture, not its parts."
+            )
         logs = log_shares(as_weights([weight for weight, _ in pairs], "Mixture weights"), "Mixture weights")
-        self._parts: list[tuple[float, Prior]] = [
+        self.parts: list[tuple[float, Prior]] = [
             (log, prior) for log, (_, prior) in zip(logs, pairs, strict=True) if log > -np.inf
         ]
         self._totals: dict[Players, list[float]] = {}
 
     def log_weight(self, coalitions: Array, players: Players) -> Array:
         if players not in self._totals:
-            self._totals[players] = [prior.log_total(players) for _, prior in self._parts]
-        parts = zip(self._parts, self._totals[players], strict=True)
+            self._totals[players] = [prior.log_total(players) for _, prior in self.parts]
+        parts = zip(self.parts, self._totals[players], strict=True)
         return np.logaddexp.reduce([log + p.log_weight(coalitions, players) - z for (log, p), z in parts])
 
     def draw(self, count: int, players: Players, rng: np.random.Generator) -> Array:
-        counts = rng.multinomial(count, np.exp([log for log, _ in self._parts]))
-        drawn = [p.draw(k, players, rng) for k, (_, p) in zip(counts, self._parts, strict=True) if k]
+        counts = rng.multinomial(count, np.exp([log for log, _ in self.parts]))
+        drawn = [p.draw(k, players, rng) for k, (_, p) in zip(counts, self.parts, strict=True) if k]
         return rng.permutation(np.concatenate(drawn))
 
     def log_total(self, players: Players) -> float:
         return 0.0
 
     def log_sizes(self, n: int) -> Array | None:
-        parts = [log + sizes for log, prior in self._parts if (sizes := prior.log_sizes(n)) is not None]
-        return np.logaddexp.reduce(parts) if len(parts) == len(self._parts) else None
+        parts = [log + sizes for log, prior in self.parts if (sizes := prior.log_sizes(n)) is not None]
+        return np.logaddexp.reduce(parts) if len(parts) == len(self.parts) else None
 
     def support(self, players: Players) -> Array | None:
-        parts = [listed for _, prior in self._parts if (listed := prior.support(players)) is not None]
-        return np.unique(np.concatenate(parts), axis=0) if len(parts) == len(self._parts) else None
+        parts = [listed for _, prior in self.parts if (listed := prior.support(players)) is not None]
+        return np.unique(np.concatenate(parts), axis=0) if len(parts) == len(self.parts) else None
+
+    @property
+    def constrains(self) -> bool:
+        return any(prior.constrains for _, prior in self.parts)
+
+    def notes(self, players: Players) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(note for _, prior in self.parts for note in prior.notes(players)))
 
     @property
     def binomial_mixture(self) -> bool:
-        return all(prior.binomial_mixture for _, prior in self._parts)
+        return all(prior.binomial_mixture for _, prior in self.parts)
 
     def __repr__(self) -> str:
-        return f"Mixture({', '.join(f'{np.exp(log):.3g} {prior}' for log, prior in self._parts)})"
+        return f"Mixture({', '.join(f'{np.exp(log):.3g} {prior}' for log, prior in self.parts)})"

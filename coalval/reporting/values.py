@@ -9,6 +9,7 @@ import pandas as pd
 
 from coalval.bias import ROUNDING
 from coalval.errors import counted
+from coalval.priors.constrained import Constrained
 from coalval.reporting.numbers import number_format, percent
 from coalval.reporting.report import Report, Table
 
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 
 def cautions(result: Result) -> list[str]:
-    """Say which figures are undefined, and where shares mislead."""
-    notes = []
+    """Say how constraints were read, which figures are undefined, and where shares mislead."""
+    notes = list(result.prior.notes(result.game.players))
     for criterion in result.criteria:
         one, lead = result[criterion], f"Under {criterion}, the" if len(result.criteria) > 1 else "The"
         value = one.value.to_numpy()
@@ -59,6 +60,8 @@ def details(result: Result) -> dict[str, Any]:
         "converged": result.converged,
         "seed": result.question.run.seed,
     }
+    if isinstance(result.prior, Constrained):
+        found["moves"] = "feasible" if result.prior.feasible_moves else "all"
     if result.question.asks_d_value:
         found["alpha"] = {criterion: result[criterion].alpha for criterion in result.criteria}
     return found

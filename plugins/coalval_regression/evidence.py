@@ -14,6 +14,22 @@ def _log_posterior(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array)
     return likelihood.evaluate(kept[None])[0, 0] + prior.log_weight(kept[None], likelihood.players)[0]
 
 
+def _best_repair(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> Array | None:
+    """The best change of several variables that constraints tie together, if any helps."""
+    if not len(trials := prior.repairs(kept, likelihood.players)):
+        return None
+    levels = likelihood.evaluate(trials)[:, 0] + prior.log_weight(trials, likelihood.players)
+    return trials[levels.argmax()] if levels.max() > _log_posterior(likelihood, prior, kept) + _TIE else None
+
+
+def allowed(prior: cv.Prior, players: cv.Players, kept: Array, posterior: cv.Posterior) -> Array:
+    """Under constraints, add what the kept variables require, and settle conflicts by evidence."""
+    if not isinstance(prior, cv.priors.Constrained):
+        return kept
+    order = np.lexsort((-posterior.inclusion, -posterior.evidence))
+    return prior.settle(order[kept[order]], players)
+
+
 def _climbed(likelihood: MarginalLikelihood, prior: cv.Prior, start: Array) -> Array:
     kept = start.copy()
     for _ in range(10 * len(kept)):
@@ -21,7 +37,10 @@ def _climbed(likelihood: MarginalLikelihood, prior: cv.Prior, start: Array) -> A
         np.add(odds, likelihood.marginals(kept[None])[0, :, 0], out=odds, where=np.isfinite(odds))
         rises = odds * np.where(kept, -1, 1)
         if rises.max() <= _TIE:
-            break
+            if (repaired := _best_repair(likelihood, prior, kept)) is None:
+                break
+            kept = repaired
+            continue
         # Of equally good moves, drop the last variable or add the first, so that rounding decides nothing.
         best = np.flatnonzero(rises >= rises.max() - _TIE * max(1, rises.max()))
         kept[best[-1] if kept[best[-1]] else best[0]] ^= True
@@ -34,10 +53,13 @@ def climb(likelihood: MarginalLikelihood, prior: cv.Prior, posterior: cv.Posteri
     That keeps one of several near-copies, where cutting inclusion probabilities at ½ would drop them all. If
     those variables make an impossible model, or the chains disagree on them, the likeliest model is the start.
     """
-    start = posterior.evidence > 0
+    start = allowed(prior, likelihood.players, posterior.evidence > 0, posterior)
     if _log_posterior(likelihood, prior, start) == -np.inf or not posterior.converged:
         start = posterior.best
-    return _climbed(likelihood, prior, start)
+    # Variables that constraints let in only together have no evidence of their own, so both starts are tried.
+    starts = [start, posterior.best] if prior.constrains else [start]
+    ends = [_climbed(likelihood, prior, each) for each in starts]
+    return max(ends, key=lambda kept: _log_posterior(likelihood, prior, kept))
 
 
 def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) -> Array:

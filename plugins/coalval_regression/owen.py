@@ -27,11 +27,37 @@ class _Opened(cv.Prior):
         sides = (
             self.prior.log_weight(np.insert(others, self.place, side, axis=1), self.outer) for side in (0, 1)
         )
-        return np.logaddexp(*sides) + _INSIDE.log_weight(members, players[len(self.outer) - 1 :])
+        without, within = sides
+        opened = np.logaddexp(without, within) + _INSIDE.log_weight(members, players[len(self.outer) - 1 :])
+        whole = np.where(members.all(axis=1), within, np.where(members.any(axis=1), -np.inf, without))
+        return np.where(self._sides_reached(others).all(axis=0), opened, whole)
+
+    def _sides_reached(self, others: Array) -> Array:
+        """Whether the group may be out, and whether in, beside the others. It opens only if both may be."""
+        sides = (np.insert(others, self.place, side, axis=1) for side in (0, 1))
+        return np.array([self.prior.reachable(side, self.outer) for side in sides])
+
+    @property
+    def constrains(self) -> bool:
+        return self.prior.constrains
+
+    @property
+    def feasible_moves(self) -> bool:
+        return self.prior.feasible_moves
+
+    def reachable(self, coalitions: Array, players: Players) -> Array:
+        others, members = np.split(coalitions, [len(self.outer) - 1], axis=1)
+        out, within = self._sides_reached(others)
+        return (out | members.all(axis=1)) & (within | ~members.any(axis=1))
 
     def draw(self, count: int, players: Players, rng: np.random.Generator) -> Array:
-        others = np.delete(self.prior.draw(count, self.outer, rng), self.place, axis=1)
-        return np.hstack([others, _INSIDE.draw(count, players[len(self.outer) - 1 :], rng)])
+        drawn = self.prior.draw(count, self.outer, rng)
+        others, members = (
+            np.delete(drawn, self.place, axis=1),
+            _INSIDE.draw(count, players[len(self.outer) - 1 :], rng),
+        )
+        opens = self._sides_reached(others).all(axis=0)[:, None]
+        return np.hstack([others, np.where(opens, members, drawn[:, [self.place]])])
 
     def log_total(self, players: Players) -> float:
         return self.prior.log_total(self.outer)

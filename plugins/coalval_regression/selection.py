@@ -9,12 +9,12 @@ import pandas as pd
 
 import coalval as cv
 from coalval import Array
-from coalval_regression.evidence import climb, prune
+from coalval_regression.evidence import allowed, climb, prune
 from coalval_regression.game import RegressionGame
 from coalval_regression.likelihood import MarginalLikelihood
 from coalval_regression.outcome import Selection
 from coalval_regression.ranking import valued
-from coalval_regression.shares import by_share, iterate
+from coalval_regression.shares import by_share, iterate, rebased
 from coalval_regression.specification import split_options
 
 RULES = ("evidence", "share", "iterate")
@@ -44,7 +44,8 @@ def select(
         The least share that the last two rules keep; 0.05 by default.
     prior : Prior or str, optional
         For both shares and evidence. By default shares are under the Shapley prior, and evidence is under
-        ``BetaBinomial(1, candidates)``, which expects few variables to matter.
+        ``BetaBinomial(1, candidates)``, which expects few variables to matter. A ``Constrained`` prior makes the
+        selection an allowed model, and keeps those defaults if its base is None.
 
     The other arguments are those of ``importance``.
     """
@@ -57,7 +58,9 @@ def select(
     model_options, solving = split_options(options)
     run = cv.Run(**solving)
     game = RegressionGame(data, target, features=features, criteria=criteria, seed=run.seed, **model_options)
-    model_prior = cv.priors.BetaBinomial(1, len(game.players)) if prior is None else cv.as_prior(prior)
+    model_prior = cv.as_prior(prior or "shapley")
+    if prior is None or (isinstance(prior, cv.priors.Constrained) and prior.default_base):
+        model_prior = rebased(model_prior, cv.priors.BetaBinomial(1, len(game.players)))
     likelihood = MarginalLikelihood(game)
     posterior = cv.posterior(likelihood, model_prior, run)
     result, rate = valued(game, prior or "shapley", solving), float(posterior.inclusion.mean())
@@ -75,7 +78,13 @@ def select(
             path, rate = ", ".join(f"{each:.3g}" for each in rates), rates[-1]
             ending = "settled" if settled else "went round without settling; the evidence rule avoids that"
             notes.append(f"The prior's inclusion rate, estimated from the data, went {path} and {ending}.")
-        kept = by_share(result, threshold)
+        wanted = by_share(result, threshold)
+        kept = allowed(model_prior, game.players, wanted, posterior)
+        for verb, changed in (("Added", kept & ~wanted), ("Dropped", wanted & ~kept)):
+            if changed.any():
+                notes.append(
+                    f"{verb} to meet the constraints: {cv.listing(compress(game.players, changed))}."
+                )
     model = game.models.model(kept)
     columns = {
         "evidence": posterior.evidence,

@@ -22,6 +22,11 @@ def by_share(result: cv.Result, threshold: float) -> Array:
     return kept
 
 
+def rebased(prior: cv.Prior, base: cv.Prior) -> cv.Prior:
+    """``base`` under whatever constraints ``prior`` has."""
+    return prior.on(base) if isinstance(prior, cv.priors.Constrained) else base
+
+
 def iterate(result: Importance, threshold: float) -> tuple[Importance, list[float], bool]:
     """Keep by share, take the fraction kept as a binomial prior's rate, and repeat until that rate recurs.
 
@@ -31,7 +36,10 @@ def iterate(result: Importance, threshold: float) -> tuple[Importance, list[floa
     plain = cv.Result(result.game, result.question, result.answer)
     while (rate := float(by_share(plain, threshold).mean())) not in rates:
         rates.append(rate)
-        question = cv.Question(cv.priors.Binomial(rate), plain.question.valuation, plain.question.run)
+        # At a rate of 1 only the full model forms, which constraints may forbid.
+        highest = 1 - 0.5 / len(plain.game.players) if plain.prior.constrains else 1
+        prior = rebased(plain.prior, cv.priors.Binomial(min(rate, highest)))
+        question = cv.Question(prior, plain.question.valuation, plain.question.run)
         reusable = plain.game.self_contained or (plain.exact and plain.answer.profile is not None)
         plain = (
             plain.under(question.prior)
