@@ -1,5 +1,6 @@
 """One way to call a fitted model or a function, whichever library made it."""
 
+import json
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -113,7 +114,9 @@ class Model:
         except Exception as error:
             gaps = pd.DataFrame(table).isna().any()
             hint = f" Values are missing in: {listing(gaps.index[gaps])}." if gaps.any() else ""
-            raise CoalvalError(f"The model failed with {type(error).__name__}: {error}{hint}") from error
+            raise CoalvalError(
+                f"The model failed with {type(error).__name__}: {str(error).rstrip('. ')}.{hint}"
+            ) from error
         try:
             outputs = np.asarray(given, dtype=float)
         except (TypeError, ValueError):
@@ -146,8 +149,6 @@ class Model:
 
 def _objective(model: Any) -> str:
     if library(model) == "xgboost" and hasattr(model, "save_config"):
-        import json
-
         return json.loads(model.save_config())["learner"]["objective"]["name"]
     if library(model) == "lightgbm":
         return str(getattr(model, "booster_", model).params.get("objective"))
@@ -217,7 +218,7 @@ def as_model(model: Any, response: str | None = None) -> Model:
         raise CoalvalError(
             f"A model must be a function or have a predict method; a {type(model).__name__} is neither."
         )
-    if library(last) in ("lightgbm", "xgboost", "sklearn") and hasattr(last, "__sklearn_tags__"):
+    if type(last).__module__.startswith(("lightgbm.", "xgboost.", "sklearn.")) and hasattr(last, "fit"):
         from sklearn.exceptions import NotFittedError
         from sklearn.utils.validation import check_is_fitted
 

@@ -11,11 +11,10 @@ from coalval import Array
 from coalval_explain.explanation import Explanation
 from coalval_explain.game import Figures, RowGame, by_algorithm1, by_core, default_budget
 from coalval_explain.inputs import Inputs, Mixer, require_count
-from coalval_explain.shapley import by_design, least_budget
+from coalval_explain.shapley import MOST_LISTED, by_design, least_budget
 from coalval_explain.structure import Structure
 
 _SAMPLES = 1000
-_MOST_LISTED = 16
 
 Solver = Callable[..., Figures]
 
@@ -39,22 +38,23 @@ def _route(
             "Use the method auto, which samples, or group the features."
         )
     exact, planned = budget >= 1 << n, min(budget, 1 << n) * inputs.size
-    listed = n <= _MOST_LISTED or not exact
+    listed = n <= MOST_LISTED or not exact
     if _is_shapley(prior, n) and listed and (run.method == "auto" or (run.method == "exact" and exact)):
         if budget < least_budget(n):
             raise cv.CoalvalError(
                 f"A budget of {budget:,} coalitions a row is too small for an estimate with an error. "
                 f"It takes at least {least_budget(n):,}."
             )
-        settings = cv.Run(
-            budget=budget if run.method == "exact" else run.budget,
-            tol=None if run.method == "exact" else run.tol,
-            seed=run.seed,
-        )
+        settings = cv.Run(budget=budget) if exact else cv.Run(budget=run.budget, tol=run.tol, seed=run.seed)
         return "paired regression", partial(by_design, run=settings), planned, exact
     settings = cv.Run(run.method, run.budget, run.tol)
     method = "orderings" if run.method == "orderings" else "sampling"
-    return method, partial(by_core, prior=prior, run=settings), planned, exact
+    return (
+        method,
+        partial(by_core, prior=prior, run=settings),
+        planned,
+        exact and run.method in ("auto", "exact"),
+    )
 
 
 def _block(
@@ -148,9 +148,9 @@ def explain(
     readable = weights is not None and run.method in ("auto", "exact")
     structure = Structure.of(adapted, inputs) if readable else None
     name, _, planned, exact = ("trees", None, 0, True) if structure else _route(inputs, prior, run, samples)
-    cv.announce(
-        "exact" if exact and not structure else name, len(inputs.table) + planned * len(inputs.rows), exact
-    )
+    open_ended = not exact and run.tol is not None and run.budget is None
+    total = None if open_ended else len(inputs.table) + planned * len(inputs.rows)
+    cv.announce("exact" if exact and not structure else name, total, exact)
 
     outputs, criteria = inputs.predict(adapted)
     result = partial(Explanation.of, adapted, inputs, criteria, prior, run)

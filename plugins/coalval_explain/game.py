@@ -39,7 +39,7 @@ class RowGame(cv.Game):
         super().__init__(players, map(str, range(outputs.shape[1])))
         self.model, self.mixer, self.row = model, mixer, row
         self.full, self.empty = outputs[row], outputs[: mixer.size]
-        self.calls = 0
+        self.auto_players, self.calls = self.default_budget.bit_length() - 1, 0
 
     @property
     def default_budget(self) -> int:
@@ -64,10 +64,7 @@ class RowGame(cv.Game):
 
 def by_core(game: RowGame, prior: cv.Prior, run: cv.Run, rng: np.random.Generator) -> Figures:
     """Any prior and method, with each coalition scored on the whole background."""
-    budget = run.budget
-    if budget is None and run.tol is None and run.method != "exact":
-        budget = None if prior.log_sizes(len(game.players)) is None else game.default_budget
-    settings = cv.Run(run.method, budget, run.tol, int(rng.integers(1 << 62)), progress=False)
+    settings = cv.Run(run.method, run.budget, run.tol, int(rng.integers(1 << 62)), progress=False)
     question = cv.Question(prior, cv.DValue(), settings)
     answer = cv.plan(game, question)
     figures = [answer.columns["value"], answer.columns["gain"]]

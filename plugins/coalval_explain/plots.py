@@ -35,18 +35,21 @@ def waterfall(whole: Explanation) -> Figure:
         steps = np.append(value[order], [np.delete(value, order).sum()] * bool(rest))
         ends, lines, text = one.base + steps.cumsum(), np.arange(len(steps)), number_format(steps, errors)
         panel.lines[0].remove()
-        panel.use_sticky_edges = False
         panel.axvline(one.base, color="grey", linewidth=0.8, label="mean over the background")
         panel.axvline(one.prediction.iloc[0], color="black", linewidth=0.8, linestyle="--", label="this row")
-        bars = panel.barh(lines, steps, left=ends - steps, color=np.where(steps > 0, _UP, _DOWN), height=0.7)
-        panel.bar_label(bars, [f"{'+' * int(step > 0)}{text(step)}" for step in steps], padding=3, fontsize=8)
+        panel.barh(lines, steps, left=ends - steps, color=np.where(steps > 0, _UP, _DOWN), height=0.7)
+        figures = panel.secondary_yaxis("right")
+        figures.set_yticks(lines, [f"{'+' * int(step > 0)}{text(step)}" for step in steps])
+        figures.tick_params(length=0)
+        figures.spines["right"].set_visible(False)
         if errors.any():
             spread, count = 1.96 * errors, len(order)
             panel.errorbar(
                 ends[:count], lines[:count], xerr=spread, fmt="none", color="black", label="95% interval"
             )
-        panel.margins(x=0.25)
-        panel.autoscale(axis="x")
+        reach = np.concatenate([[one.base], ends, *(ends[: len(order)] + side * errors for side in (-2, 2))])
+        margin = 0.05 * (np.ptp(reach) or abs(one.base) or 1)
+        panel.set_xlim(reach.min() - margin, reach.max() + margin)
         panel.set_xlabel(plots.label(one.subject))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(f"Row {plots.label(whole.data.index[0])}: {title}")

@@ -22,6 +22,12 @@ def _positions(text: str, count: int) -> list[int]:
     return list(dict.fromkeys(found))
 
 
+def _table(reading: Reading, path: str) -> Any:
+    """Rows numbered from 1, and NaN for every missing cell, as in the tables that models are fitted on."""
+    table = reading.table(path)
+    return table.mask(table.isna(), float("nan")).set_axis(range(1, len(table) + 1)).rename_axis("row")
+
+
 def _groups(texts: list[str]) -> dict[str, Any]:
     groups: dict[str, Any] = {}
     for text in texts:
@@ -67,14 +73,13 @@ def explain(
 
     Example: coalval explain examples/penguin_models.py:mass examples/penguins.csv --rows 1
     """
-    table = reading.table(data)
-    table = table.set_axis(range(1, len(table) + 1)).rename_axis("row")
+    table = _table(reading, data)
     if background is None and background_size is None:
         background_size = coalval_explain.BACKGROUND_SIZE
     return coalval_explain.explain(
         cv.models.load_model(model),
         table if rows is None else table.iloc[_positions(rows, len(table))],
-        table if background is None else reading.table(background),
+        table if background is None else _table(reading, background),
         background_size=background_size,
         features=names(features),
         groups=_groups(group or []),

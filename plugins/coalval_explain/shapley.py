@@ -14,7 +14,8 @@ from coalval import Array
 from coalval_explain.design import Design, design, least_pairs
 from coalval_explain.game import Figures, RowGame
 
-_MOST_CELLS = 1 << 20
+MOST_LISTED = 16
+_MOST_CELLS = 1 << MOST_LISTED + 3
 _ROUNDING = 1e-12
 
 
@@ -65,8 +66,8 @@ def _estimate(game: RowGame, budget: int, seed: int, rng: np.random.Generator) -
     for places in np.unique(needs[needs > 1]).tolist():
         # A design is of bounded size. A larger budget goes through it several times.
         pairs, most = budget // 2 - 1, max(_MOST_CELLS // places, 5 * places)
-        pairs = min(pairs, (1 << places - 1) - 1)
-        turns = 1 if pairs == (1 << places - 1) - 1 else -(-pairs // most)
+        pairs = min(pairs, (1 << places - 1) - 1) if places <= MOST_LISTED else pairs
+        turns = -(-pairs // most)
         plan = design(places, pairs // turns, seed)
         exact &= plan.exact
         chosen, step = np.flatnonzero(needs == places), max(1, game.mixer.batch // plan.members.shape[1])
