@@ -89,7 +89,9 @@ class Model:
         if isinstance(frame.columns, pd.RangeIndex) and frame.shape[1] == len(wanted):
             return frame.set_axis(list(wanted), axis=1)
         # LightGBM stores names with underscores for spaces.
-        own = {str(name).replace(" ", "_"): name for name in frame if library(self.source) == "lightgbm"}
+        own: dict[Hashable, Hashable] = {
+            str(name).replace(" ", "_"): name for name in frame if library(self.source) == "lightgbm"
+        }
         own |= {name: name for name in frame}
         if absent := [name for name in wanted if name not in own]:
             raise CoalvalError(

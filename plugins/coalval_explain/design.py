@@ -4,6 +4,7 @@ With z = membership less its mean and y = v(S) − v(N∖S), the Shapley value i
 on z, when size s has weight n/(s(n−s)). On a sample of coalitions that regression is exact for games without
 three-way interactions. If the players are dealt to the design's places at random, it is also unbiased provided
 that each size's leverages add up to what they do in the full design, and the weights are tuned until they do.
+One more regressor, a cubic in the size, takes up curvature that all players share and that would be noise.
 """
 
 import math
@@ -22,14 +23,14 @@ _LEAST_IN_SIZE = 5
 class Design:
     """``members`` (places + 1 × coalitions) lists the pairs' smaller halves and then their complements.
 
-    Its last line is all False, for players that have no place. The other arrays are (places × pairs), or one
-    number a pair.
+    Its last line is all False, for players that have no place. ``basis`` holds the regressors, a line for
+    each place and one for the curve, and ``fit`` maps to their coefficients. All have a column for each pair.
     """
 
     members: Array
-    centred: Array
+    basis: Array
     tilt: Array
-    slopes: Array
+    fit: Array
     variances: Array
     bias: Array
     bias_variances: Array
@@ -72,22 +73,23 @@ def _draw(n: int, size: int, count: int, population: int, rng: np.random.Generat
     return np.array(list(found.values())[:count])
 
 
-def _regression(centred: Array, weights: Array, stratum: Array, wanted: Array) -> tuple[Array, Array] | None:
-    """The map to slopes and each pair's leverage, or None if these pairs cannot give an unbiased one."""
-    n, counts = len(centred), np.bincount(stratum)
-    for _ in range(200):
-        weighted = centred * weights
-        gram = weighted @ centred.T + 1 / n
+def _regression(basis: Array, weights: Array, stratum: Array, wanted: Array) -> Array | None:
+    """The map to the basis's coefficients, or None if these pairs cannot give unbiased slopes."""
+    n, counts = len(basis) - 1, np.bincount(stratum)
+    for _ in range(100):
+        weighted = basis * weights
+        gram = weighted @ basis.T
+        gram[:n, :n] += 1 / n  # The slopes sum to zero.
         try:
-            slopes = np.linalg.inv(gram) @ weighted
+            fit = np.linalg.inv(gram) @ weighted
         except np.linalg.LinAlgError:
             return None
-        leverages = (slopes * centred).sum(axis=0)
-        totals = np.bincount(stratum, leverages)
-        if abs(totals.sum() - (n - 1)) > 1e-6 or leverages.max() > 0.98:
+        leverages = fit * basis
+        totals = np.bincount(stratum, leverages[:n].sum(axis=0))
+        if abs(totals.sum() - (n - 1)) > 1e-6 or totals.min() <= 0 or leverages.sum(axis=0).max() > 0.98:
             return None
         if np.abs(totals / wanted - 1).max() < 1e-5:
-            return slopes, leverages
+            return fit
         weights = weights * (wanted / totals * (counts - totals) / (counts - wanted))[stratum]
     return None
 
@@ -100,21 +102,21 @@ def design(n: int, pairs: int, seed: int) -> Design:
     counts = _counts(populations, halved * kernel**0.25, pairs)
     stratum = np.repeat(np.arange(len(sizes)), counts)
     size, share, covered = sizes[stratum], (halved / counts)[stratum], (counts / populations)[stratum]
-    exact, fit = bool((counts == populations).all()), None
+    exact, tilt, fit = bool((counts == populations).all()), 2 * size / n - 1, None
     while fit is None:
         members = np.concatenate(
-            [_draw(n, *each, rng) for each in zip(sizes, counts, populations, strict=True)]
+            [
+                _draw(n, s, count, most, rng)
+                for s, count, most in np.column_stack([sizes, counts, populations]).tolist()
+            ]
         ).T
-        centred = members - size / n
-        plain = centred * kernel[stratum] * share
-        fit = (
-            (2 * plain, 0 * size)
-            if exact
-            else _regression(centred, kernel[stratum] * share, stratum, 2 * halved)
-        )
-    slopes, leverages = fit[0] / 2, fit[1]
+        basis = np.vstack([members - size / n, tilt * (1 - tilt**2)])
+        weights = kernel[stratum] * share
+        fit = 2 * basis * weights if exact else _regression(basis, weights, stratum, 2 * halved)
+    plain, slopes = basis[:n] * weights, fit[:n] / 2
+    leverages = 0 if exact else (fit * basis).sum(axis=0)
     # The error comes from the weight that each pair has beyond its own, and from the pairs left out.
     variances = ((slopes - covered * plain) ** 2 + plain**2 * covered * (1 - covered)) / (1 - leverages)
     bias = np.where(members, (2 * size - 1 - n) / size, (n - 2 * size - 1) / (n - size)) * share / (n + 1)
     both = np.vstack([np.hstack([members, ~members]), np.zeros(2 * len(size), dtype=bool)])
-    return Design(both, centred, 2 * size / n - 1, slopes, variances, bias, bias**2 * (1 - covered), exact)
+    return Design(both, basis, tilt, fit, variances, bias, bias**2 * (1 - covered), exact)

@@ -83,7 +83,7 @@ def by_algorithm1(game: RowGame, samples: int, rng: np.random.Generator) -> Figu
         sums, squares = np.zeros((2, 3, len(game.criteria)))
         for start in range(0, samples, step):
             places = rng.random((n, min(step, samples - start)))
-            others = rng.integers(game.mixer.size, size=places.shape[1])
+            others = rng.integers(game.mixer.size, size=places.shape[1:])
             members = np.stack([places <= places[i], places < places[i]], axis=2)
             worths = game.predict(others, members[game.mixer.owner])
             # After t others, a marginal counts (t + 1)/(n + 1) as gain and the rest as loss.

@@ -41,6 +41,7 @@ def waterfall(whole: Explanation) -> Figure:
         figures = panel.secondary_yaxis("right")
         figures.set_yticks(lines, [f"{'+' * int(step > 0)}{text(step)}" for step in steps])
         figures.tick_params(length=0)
+        panel.tick_params(axis="y", length=0)
         figures.spines["right"].set_visible(False)
         if errors.any():
             spread, count = 1.96 * errors, len(order)

@@ -28,7 +28,7 @@ def _table(reading: Reading, path: str) -> Any:
     return table.mask(table.isna(), float("nan")).set_axis(range(1, len(table) + 1)).rename_axis("row")
 
 
-def _groups(texts: list[str]) -> dict[str, Any]:
+def _groups(texts: list[str]) -> dict[Any, Any]:
     groups: dict[str, Any] = {}
     for text in texts:
         name, equals, members = text.partition("=")

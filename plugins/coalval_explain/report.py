@@ -26,7 +26,7 @@ def _one_row(one: Explanation, k: int) -> Table:
     order = np.argsort(-figures["value"].abs().to_numpy(), kind="stable")[:_MOST_FEATURES]
     ends = f"{text(one.prediction.iloc[k])}, against a mean of {text(one.base)}"
     return Table(
-        f"Row {one.data.index[k]}: the {one.subject} is {ends}", cells.iloc[order], left=("feature",)
+        f"Row {one.data.index.tolist()[k]}: the {one.subject} is {ends}", cells.iloc[order], left=("feature",)
     )
 
 

@@ -31,7 +31,7 @@ def least_budget(players: int) -> int:
 
 def _against(game: RowGame, plan: Design, others: Array, differing: Array, rng: np.random.Generator) -> Array:
     """Value, gain − loss and their variances (4 × others × players × criteria) against some background rows."""
-    places, pairs = plan.centred.shape
+    places, pairs = plan.bias.shape
     dealt = rng.permuted(np.tile(np.arange(places), (len(others), 1)), axis=1)
     place = np.where(differing, np.take_along_axis(dealt, differing.cumsum(axis=1) - 1, axis=1), places)
     lines, batch = place.T[game.mixer.owner], game.mixer.batch
@@ -42,11 +42,11 @@ def _against(game: RowGame, plan: Design, others: Array, differing: Array, rng: 
     total = (game.full - game.empty[others]).reshape(-1, 1)
     odd = worths[:, :pairs] - worths[:, pairs:] - total * plan.tilt
     even = worths[:, :pairs] + worths[:, pairs:] - total
-    slopes = odd @ plan.slopes.T
+    fitted = odd @ plan.fit.T
     found = np.zeros((4, len(total), places + 1))
-    found[0, :, :-1], found[1, :, :-1] = slopes, even @ plan.bias.T
+    found[0, :, :-1], found[1, :, :-1] = fitted[:, :-1] / 2, even @ plan.bias.T
     if not plan.exact:
-        found[2, :, :-1] = (odd - 2 * slopes @ plan.centred) ** 2 @ plan.variances.T
+        found[2, :, :-1] = (odd - fitted @ plan.basis) ** 2 @ plan.variances.T
         found[3, :, :-1] = even**2 @ plan.bias_variances.T
     found = found.reshape(4, len(others), -1, places + 1).swapaxes(2, 3)[
         :, np.arange(len(others))[:, None], place
