@@ -35,10 +35,14 @@ class Prior(ABC):
         """
         from coalval.constraints.rules import Rules
 
+        # Preparing chains is slow, so they are kept until the weights of some coalitions show a change.
         prepared = vars(self).setdefault("_prepared_draws", {})
-        if players not in prepared:
-            prepared[players] = self.conditioned(Rules(len(players)), players).source
-        return prepared[players].draw(count, rng)
+        source, probes, logs = prepared.get(players, (None, None, None))
+        if source is None or not np.array_equal(self.log_weight(probes, players), logs):
+            source = self.conditioned(Rules(len(players)), players).source
+            probes = with_neighbours(source.draw(2, np.random.default_rng(0)))
+            prepared[players] = source, probes, np.array(self.log_weight(probes, players))
+        return source.draw(count, rng)
 
     def log_total(self, players: Players) -> float:
         """The constant that ``log_weight`` is off by. The default sums over every coalition."""

@@ -86,7 +86,7 @@ class Diagram:
             layers, rest, nodes, cells = [], (1 << rules.n) - 1, 0, 0
             for player in order:
                 nodes, cells = nodes + len(states), cells + len(states) * rest.bit_count()
-                if nodes > _MOST_NODES or cells > _MOST_CELLS:
+                if nodes + len(states) * rest.bit_count() // 2 > _MOST_NODES or cells > _MOST_CELLS:
                     break
                 rest ^= 1 << player
                 after = [

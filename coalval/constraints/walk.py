@@ -16,7 +16,7 @@ from coalval.errors import CoalvalError
 CHAINS = 64
 """Draw k comes from chain k mod 64. The samplers take errors from as many piles, so from whole chains."""
 
-_RECORDS, _MOST_STEPS, _WARM_UP = 2048, 1 << 29, 3
+_RECORDS, _MOST_STEPS, _WARM_UP = 2048, 1 << 28, 2
 
 
 def unmixed() -> CoalvalError:
@@ -60,7 +60,7 @@ class Walk:
     def log_counts(self, state: Array, largest: int, rng: np.random.Generator) -> Array:
         """Estimate the log weight of each size up to a constant; −inf for those not found. Moves ``state``."""
         by_size, visits = np.where(np.arange(self.n + 1) <= largest, 0.0, -np.inf), np.zeros(self.n + 1)
-        steps = min(20_000 + 20 * self.n * largest, 1 << 22)
+        steps = min(10_000 + 10 * self.n * largest, 1 << 22)
         for halvings in range(14):
             self.move(state, steps * (1 + halvings // 4), by_size, rng, visits, 0.5**halvings)
         return np.where(visits > 0, -by_size, -np.inf)
@@ -83,24 +83,27 @@ class Multicanonical:
         mass = log_counts + each_size
         mass -= np.logaddexp.reduce(mass)
         low, high = np.flatnonzero(mass > -14)[[0, -1]]
-        bridged = (sizes >= 2 * low - high - 10) & (sizes <= high) & (log_counts > -np.inf)
+        bridged = (sizes >= low - 3) & (sizes <= high) & (log_counts > -np.inf)
         # Every size keeps a trace of weight, so that the walk can start anywhere.
         visited = np.logaddexp(mass, np.where(bridged, -np.log(bridged.sum()), -14.0 - np.abs(sizes - high)))
         self._walk, self._keep = walk, np.exp(mass - visited)
         self._by_size = np.where(log_counts > -np.inf, visited - np.nan_to_num(log_counts, neginf=0), -np.inf)
-        gap, trace = walk.n, np.empty((_RECORDS, walk.n), dtype=bool)
+        walk.move(state, 20 * walk.n**2, self._by_size, rng)
+        gap, trace, kept = walk.n, np.empty((_RECORDS, walk.n), dtype=bool), 0
         while True:
-            for record in trace:
+            for record in trace[kept:]:
                 walk.move(state, gap, self._by_size, rng)
                 record[:] = state[0]
             size = trace.sum(axis=1)
             time = _correlation_time(np.column_stack([trace, size]))
             # A poor estimate of the counts can shut the walk out of sizes that should be common.
             seen = np.bincount(size, minlength=walk.n + 1).cumsum() / _RECORDS
-            if time < _RECORDS / 100 and np.abs(seen - np.exp(visited).cumsum() / 2).max() < 0.45:
+            if time < _RECORDS / CHAINS and np.abs(seen - np.exp(visited).cumsum() / 2).max() < 0.45:
                 break
-            if (gap := 4 * gap) * _RECORDS > _MOST_STEPS:
+            if (gap := 2 * gap) * _RECORDS > _MOST_STEPS:
                 raise unmixed()
+            kept = _RECORDS // 2
+            trace[:kept] = trace[1::2].copy()
         self._gap, self._starts = (
             int(gap * max(time, 1) / 2),
             trace[_RECORDS // CHAINS - 1 :: _RECORDS // CHAINS],

@@ -3,6 +3,7 @@
 A step proposes to change a set of players that is picked without regard to the state, so it is symmetric. Any
 set can be picked, so every allowed coalition can be reached. Lists of sets come as (starts, members).
 """
+# ruff: noqa: NPY002  These calls reach numba's own generator, which is seeded on entry.
 
 import numpy as np
 

@@ -151,4 +151,7 @@ def enumerate_support(game: Game, question: Question, support: Array) -> Answer:
             chances = chances + weights[start : start + step] @ holds
             advance(len(figures))
     with np.errstate(invalid="ignore"):
-        return Answer(contrasts.columns(sums / chances[:, None]), evaluator.count)
+        # A game's own marginals count a coalition again for each of its neighbours.
+        return Answer(
+            contrasts.columns(sums / chances[:, None]), min(evaluator.count, 1 << len(game.players))
+        )

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from coalval.coalitions import Array, log_binomials
+from coalval.engines.rare import Hits
 from coalval.engines.replicates import Replicates, sample_until
 from coalval.engines.weighted import checked_log_weight
 from coalval.game import Game
@@ -88,14 +89,14 @@ def _guided_steps(prior: Prior, game: Game, drawn: Array, rng: np.random.Generat
 def _sample_guided(game: Game, question: Question, evaluator: Evaluator) -> Answer:
     """Formula (9) for a prior whose coalitions a uniform ordering would seldom pass through."""
     n, run, prior, replicates = len(game.players), question.run, question.prior, Replicates()
-    batch = max(1, (1 << 22) // n**2)
+    batch, hits = max(1, (1 << 22) // n**2), Hits()
 
     def draw(first: int, count: int) -> None:
         rng, left = run.rng(first), 2 * n * count
         drawn = np.asarray(prior.draw(count * max(1, n // 2), game.players, rng), dtype=bool)
         for start in range(0, len(drawn), batch):
             places, weights = _guided_steps(prior, game, drawn[start : start + batch], rng)
-            taken = weights.any(axis=1)
+            taken = weights.sum(axis=1) > 0
             costs = 2 * taken.sum(axis=1).cumsum()
             if not (fits := int(np.searchsorted(costs, left, side="right"))):
                 return
@@ -107,13 +108,14 @@ def _sample_guided(game: Game, question: Question, evaluator: Evaluator) -> Answ
             worths = evaluator(np.vstack([after, before]) if len(row) else drawn[:1])
             steps = np.zeros((fits, 1, n, worths.shape[1]))
             steps[row, 0, player] = worths[: len(row)] - worths[len(row) : 2 * len(row)]
-            replicates.add(weights[:fits, ..., None] * steps)
+            replicates.add(samples := weights[:fits, ..., None] * steps)
+            hits.add(samples)
             if fits < len(places):
                 return
 
     def answer() -> Answer:
         mean, noise = replicates.estimate()
-        return Answer(gain_and_loss(mean), evaluator.count, METHOD, gain_and_loss(noise))
+        return Answer(gain_and_loss(mean), evaluator.count, METHOD, gain_and_loss(hits.widened(noise)))
 
     return sample_until(game, run, 2 * n, draw, answer)
 

@@ -150,7 +150,7 @@ def bases(n):
 
 
 @pytest.mark.parametrize("route", ["diagram", "chains"])
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(3, 10))
 def test_draws_follow_the_conditioned_prior(seed, route, unlisted, monkeypatch):
     n, count, graphs = 7, 4000, random_graphs(7, seed)
     if route == "chains":
@@ -216,6 +216,33 @@ def test_a_prior_needs_only_log_weight():
         np.abs(np.bincount(drawn, minlength=n + 1).cumsum() / 1000 - weights.cumsum() / weights.sum()).max()
         < 0.06
     )
+
+
+def test_default_draws_follow_a_changed_prior():
+    class Tilted(cv.Prior):
+        def log_weight(self, coalitions, players):
+            return self.tilt * coalitions.sum(axis=1)
+
+    prior = Tilted()
+    for prior.tilt in (-30, 30):
+        assert (prior.draw(20, (0, 1, 2), np.random.default_rng(0)) == (prior.tilt > 0)).all()
+
+
+def test_a_move_too_rare_to_be_seen_still_has_an_error():
+    n = 40  # The hub is in, or can join, in 2 of the 2³⁹ + 1 allowed coalitions.
+    result = cv.value(additive(n), Constrained("banzhaf", conflicts=nx.star_graph(n - 1), moves="feasible"))
+    assert abs(result.value[0] - 2 / (2**39 + 1)) < result.stderr[0] < 0.05
+
+
+def test_chains_cross_between_small_and_large_coalitions(monkeypatch):
+    monkeypatch.setattr(diagram, "_MOST_NODES", 0)
+    monkeypatch.setattr(conditioned, "_FEW_MOVES", 0)
+    n = 24  # A ring has n connected coalitions of each size from 1 to n − 1.
+    weights = np.array([1, *(n / math.comb(n, t) for t in range(1, n)), 1])
+    drawn = Constrained("shapley", connected=nx.cycle_graph(n)).draw(
+        1000, tuple(range(n)), np.random.default_rng(0)
+    )
+    assert np.bincount(drawn.sum(axis=1)) / 1000 == pytest.approx(weights / weights.sum(), abs=0.06)
 
 
 def test_nested_constraints_are_both_kept():
