@@ -1,6 +1,7 @@
 """Read XGBoost's boosters and estimators, from the JSON that it saves them as."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
@@ -109,11 +110,11 @@ def _read_nodes(trees: list[dict[str, Any]], sizes: Array) -> tuple[Array, Array
 
 
 def _encode(
-    names: list[str] | None, known: list[dict[str, Any]] | None, missing: float | None, data: Any
+    names: Sequence[str] | None, known: list[dict[str, Any]] | None, missing: float | None, data: Any
 ) -> Array:
     if isinstance(data, pd.DataFrame):
         given = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in data.columns]
-        if names and given != names:
+        if names and given != list(names):
             raise cv.CoalvalError(f"The model takes the columns {cv.listing(names)}, in that order.")
         columns = [column for _, column in data.items()]
         data = np.column_stack(

@@ -31,7 +31,8 @@ def read_trees(model: Any, output: str) -> Trees | None:
 
 def _is_altered(model: Any) -> bool:
     """Whether a subclass, or the object itself, replaces one of the library's methods of prediction."""
-    own, theirs = set(vars(model)), set()
+    own = set(vars(model))
+    theirs: set[str] = set()
     for kind in type(model).__mro__:
         (theirs if kind.__module__.partition(".")[0] in LIBRARIES else own).update(vars(kind))
     return any(word in name for name in own & theirs for word in ("predict", "decision", "preprocess"))
