@@ -62,6 +62,22 @@ def connected_parts(coalitions: Array, edges: Array) -> tuple[Array, Array]:
     return part, owner
 
 
+def is_connected(coalitions: Array, edges: Array) -> Array:
+    """Whether each coalition is one piece. A search spreads from its first member, 64 coalitions to a word."""
+    count, n = coalitions.shape
+    padded = np.zeros((n, -(-count // 64) * 64), dtype=bool)
+    padded[:, :count] = coalitions.T
+    members = np.packbits(padded, axis=1).view(np.uint64)
+    reached = members.copy()
+    reached[1:] &= ~np.bitwise_or.accumulate(members)[:-1]
+    edges = np.vstack([edges, np.column_stack([np.arange(n)] * 2)])
+    edges = edges[np.argsort(edges[:, 0])]
+    starts = np.searchsorted(edges[:, 0], np.arange(n))
+    while ((spread := members & np.bitwise_or.reduceat(reached[edges[:, 1]], starts)) != reached).any():
+        reached = spread
+    return np.unpackbits(np.bitwise_or.reduce(members ^ reached).view(np.uint8), count=count) == 0
+
+
 def in_batches(coalitions: Array, edges: int) -> list[Array]:
     """Split coalitions so that a cell for each player and edge takes little memory."""
     step = max(1, _CELLS // (coalitions.shape[1] + edges))

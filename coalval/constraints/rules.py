@@ -11,7 +11,7 @@ from operator import or_
 import numpy as np
 
 from coalval.coalitions import Array
-from coalval.constraints.graphs import connected_parts, in_batches
+from coalval.constraints.graphs import in_batches, is_connected
 
 
 def bits(mask: int) -> Iterator[int]:
@@ -110,10 +110,7 @@ class Rules:
         (a, b), (user, needed), by_player = self.conflicts.T, self.requires.T, coalitions.T.copy()
         broken = (by_player[a] & by_player[b]).any(axis=0) | (by_player[user] > by_player[needed]).any(axis=0)
         if self.links is not None:
-            rest = np.flatnonzero(~broken)
-            broken[rest] = (
-                np.bincount(connected_parts(coalitions[rest], self.links)[1], minlength=len(rest)) > 1
-            )
+            broken |= ~is_connected(coalitions, self.links)
         return ~broken
 
     def may_change(self, coalitions: Array) -> Array:

@@ -109,7 +109,8 @@ def expectations(blocks: Blocks, prior: Prior, contrasts: Contrasts, players: Pl
     for number, worths in enumerate(blocks.worths):
         if number == 0:
             bits, level = len(worths).bit_length() - 1, worths[0].copy()
-            weights = lru_cache(_KEPT_BLOCKS)(_block_weights(prior, players, blocks.order, bits))
+            kept = _KEPT_BLOCKS if prior.constrains else len(players) - bits + 2
+            weights = lru_cache(kept)(_block_weights(prior, players, blocks.order, bits))
             reachable = lru_cache(8 * _KEPT_BLOCKS)(
                 _by_block(partial(prior.reachable, players=players), blocks.order, bits)
             )
