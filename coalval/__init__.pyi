@@ -1,12 +1,15 @@
 from . import cli as cli
 from . import coalitions as coalitions
 from . import compiling as compiling
+from . import models as models
 from . import priors as priors
 from . import reading as reading
 from . import reporting as reporting
 from .coalitions import Array as Array
 from .coalitions import Players as Players
+from .distribution import Marginals as Marginals
 from .engines.exact import worth_table as worth_table
+from .engines.marginals import marginals as marginals
 from .engines.planner import plan as plan
 from .engines.planner import value as value
 from .engines.posterior import Posterior as Posterior
@@ -19,6 +22,7 @@ from .errors import unknown as unknown
 from .game import Blocks as Blocks
 from .game import Game as Game
 from .games.function import FunctionGame as FunctionGame
+from .games.myerson import MyersonGame as MyersonGame
 from .games.table import TableGame as TableGame
 from .hooks import hookimpl as hookimpl
 from .prior import Prior as Prior
@@ -32,6 +36,9 @@ from .reading.table import read_table as read_table
 from .result import Result as Result
 from .running.bootstrap import bootstrap as bootstrap
 from .running.bootstrap import percentiles as percentiles
+from .running.dry_run import Plan as Plan
+from .running.dry_run import announce as announce
+from .running.dry_run import dry_run as dry_run
 from .running.run import Run as Run
 from .valuation import Contrast as Contrast
 from .valuation import DValue as DValue

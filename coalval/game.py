@@ -46,6 +46,8 @@ class Game(ABC):
         ``evaluate`` gives them 0. They serve the D-value only.
     own_marginals, own_orderings : bool
         Whether ``marginals`` beats evaluating each neighbour, and whether ``ordering_profile`` is written.
+    noisy : bool
+        Whether a coalition's worth differs from one evaluation to the next, so that its mean is wanted.
     cheap : bool
         Whether an evaluation costs so little that the sampler should fit only its quickest surrogate.
     batch_size : int
@@ -63,7 +65,7 @@ class Game(ABC):
     default_tol = 0.01
     direct: tuple[str, ...] = ()
     own_marginals = own_orderings = False
-    cheap = False
+    cheap = noisy = False
     batch_size = 1 << 14
     self_contained = False
     notes: tuple[str, ...] = ()

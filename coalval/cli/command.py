@@ -6,13 +6,25 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 import typer
 
 from coalval.cli.options import Options, Output
 from coalval.errors import CoalvalError
 from coalval.reporting.files import PLOT_FILES, REPORT_FILES, check_destination, replace_file
+
+_DRY_RUN = inspect.Parameter(
+    "dry_run",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[
+        bool,
+        typer.Option(
+            "--dry-run", help="Print the method and its cost, and stop.", rich_help_panel="Computing"
+        ),
+    ],
+)
 
 
 def _is_group(hint: Any) -> bool:
@@ -73,7 +85,11 @@ def as_command(name: str, function: Callable[..., Any]) -> Any:
             for path, suffixes in ((output.output, REPORT_FILES), (output.plot, PLOT_FILES)):
                 if path is not None:
                     check_destination(path, suffixes, _inputs(given))
-            if (result := _call(function, given)) is not None:
+            if given.get("dry_run"):
+                from coalval.running.dry_run import dry_run
+
+                _emit(dry_run(_call, function, given), Output(output.format))
+            elif (result := _call(function, given)) is not None:
                 _emit(result, output)
         except CoalvalError as error:
             from coalval.reporting.formats import printable
@@ -82,6 +98,8 @@ def as_command(name: str, function: Callable[..., Any]) -> Any:
             raise typer.Exit(2) from None
 
     parameters = {p.name: p for p in (*_flattened(function), *_flattened(Output))}
+    if "budget" in parameters:
+        parameters["dry_run"] = _DRY_RUN
     run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     run.__annotations__ = {key: parameter.annotation for key, parameter in parameters.items()}
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")

@@ -27,6 +27,17 @@ def names(text: str | None) -> list[str] | None:
     ]
 
 
+def named_groups(texts: list[str]) -> dict[Any, Any]:
+    """Read repeated options of the form ``name=a,b``."""
+    groups: dict[str, Any] = {}
+    for text in texts:
+        name, equals, members = text.partition("=")
+        if not equals or name.strip() in groups:
+            raise CoalvalError(f"Give each name once, in the form name=a,b; not {text!r}.")
+        groups[name.strip()] = names(members)
+    return groups
+
+
 class Options:
     """A dataclass of options. A command that takes one as a parameter gets each of its fields as an option."""
 

@@ -12,6 +12,9 @@ def value(
     source: GameSource,
     solving: Solving,
     valuation: Annotated[str, Option(help="What to ask: dvalue, or a kind that a plugin adds.")] = "dvalue",
+    distribution: Annotated[
+        bool, Option("--distribution", help="Show how each player's marginals spread about their mean.")
+    ] = False,
 ) -> Any:
     """Value each player of a game.
 
@@ -21,5 +24,9 @@ def value(
     """
     import coalval as cv
 
+    if distribution:
+        if valuation != "dvalue":
+            raise cv.CoalvalError("--distribution shows each player's own marginals. Leave out --valuation.")
+        return cv.marginals(source.load(), **solving.keywords())
     asked = build(valuation, "valuation", {"dvalue": cv.DValue}, "kind or kind:a,b")
     return cv.value(source.load(), valuation=asked, **solving.keywords())

@@ -95,7 +95,7 @@ class Contrasts:
             )
             return figures, np.ones(figures.shape[:2], dtype=bool)
         holds, wanted, ends = self.visited(coalitions, prior, game.players)
-        found = evaluate(ends) if len(ends) else None
+        found = evaluate(ends, np.nonzero(wanted)[0]) if len(ends) else None
         worths = np.zeros((*wanted.shape, max(len(game.criteria), 1)))
         if found is not None:
             worths[wanted] = found

@@ -62,7 +62,7 @@ def sample_orderings(game: Game, question: Question, evaluator: Evaluator) -> An
         return Answer(gain_and_loss(mean), evaluator.count, METHOD, gain_and_loss(noise))
 
     least = 0 if weights is None else math.ceil(LEAST_HITS * n * (weights["value"] ** 2).sum() / 2 - 1e-9)
-    return sample_until(game, run, 2 * n, draw, answer, least)
+    return sample_until(game, run, 2 * (n + game.noisy), draw, answer, least)
 
 
 def _guided_steps(prior: Prior, game: Game, drawn: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -1,10 +1,15 @@
 """The planner: ask the game first, then choose a general engine by size and budget."""
 
-import numpy as np
-
 from coalval.engines.draws import sample_draws
-from coalval.engines.exact import enumerate_all, enumerate_support, require_worths
+from coalval.engines.exact import (
+    affordable_support,
+    enumerate_all,
+    enumerate_support,
+    require_worths,
+    support_cost,
+)
 from coalval.engines.orderings import sample_orderings, sample_profiles
+from coalval.engines.replicates import Target
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.prior import Prior
@@ -12,6 +17,7 @@ from coalval.priors.parse import as_prior
 from coalval.priors.sizes import Shapley
 from coalval.question import Answer, Question
 from coalval.result import Result
+from coalval.running.dry_run import announce
 from coalval.running.evaluator import Evaluator
 from coalval.running.run import Run
 from coalval.valuation import DValue, Valuation
@@ -67,12 +73,18 @@ def plan(game: Game, question: Question) -> Answer:
     n, run = len(game.players), question.run
     if not question.asks_d_value:
         require_worths(game)
+    if game.noisy:
+        if run.method == "exact":
+            raise CoalvalError("A noisy game has no exact answer. Use the method auto, which samples.")
+        return _sample(game, question)
     if (answer := game.solve(question)) is not None:
+        announce(answer.method, answer.evaluations, answer.noise is None)
         return answer
-    support = question.prior.support(game.players) if run.method in ("auto", "exact") else None
-    if support is not None and (run.budget is None or run.budget >= min(len(support) * (n + 1), 1 << n)):
+    if (support := affordable_support(game, question)) is not None:
+        announce("exact", lambda: support_cost(game, question, support), True)
         return enumerate_support(game, question, support)
     if n <= game.max_players and question.enumerates(n, game.auto_players):
+        announce("exact", 1 << n, True)
         return enumerate_all(game, question)
     if run.method == "exact" and n > game.max_players:
         raise CoalvalError(
@@ -86,14 +98,21 @@ def plan(game: Game, question: Question) -> Answer:
 
 def _sample(game: Game, question: Question) -> Answer:
     weights, orderings = question.size_weights(len(game.players)), question.run.method == "orderings"
+    most = Target.of(game, question.run).budget
     if weights is not None and game.own_orderings:
+        announce("orderings", most, False)
         return sample_profiles(game, question, weights)
     if orderings and (game.direct or not question.asks_d_value):
         raise CoalvalError(
             "Orderings estimate only each player's own value, from worths. Use the method sample."
         )
     evaluator = Evaluator(game, question.run)
-    even = weights is not None and np.ptp(weights["value"]) < 1e-12
-    if orderings or (even and not game.direct):
+    if orderings:
+        announce("orderings", most, False)
         return sample_orderings(game, question, evaluator)
+    if weights is not None and not game.direct:
+        from coalval.engines.stratified import sample_stratified
+
+        return sample_stratified(game, question, weights, evaluator)
+    announce("draws", most, False)
     return sample_draws(game, question, evaluator)

@@ -13,11 +13,13 @@ from coalval.game import Game
 from coalval.question import Answer
 from coalval.running.run import Run
 
+PILES = 64
+"""Draws this far apart may come from one Markov chain, so they always share a pile."""
 LEAST_SAMPLES = 8
 _FIRST_SAMPLES = 32
 
 
-def widening(freedom: float) -> float:
+def widening(freedom: Any) -> Any:
     """Student's 97.5% point over the normal one, so that ±1.96 widened errors cover 95%."""
     return 1 + 1.21 / freedom + 1.44 / freedom**2 + 1.3 / freedom**3
 
@@ -32,7 +34,7 @@ class Replicates:
     def piles(self, count: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
         """The sums (piles × shape), and the pile that each of the next samples must be added to."""
         if not self.count:
-            self._sums = np.zeros((int(np.clip((1 << 22) // math.prod(shape), 16, 64)), *shape))
+            self._sums = np.zeros((max(PILES >> (math.prod(shape) >> 16).bit_length(), 16), *shape))
         self.count += count
         return self._sums, np.arange(self.count - count, self.count) % len(self._sums)
 

@@ -26,6 +26,8 @@ class FunctionGame(Game):
         v(∅), for a function that cannot be called on nobody.
     criteria : names, optional
         By default they are learnt from the first worth.
+    noisy : bool
+        Whether the worth is random, as for a model trained from a random seed. Its mean is then estimated.
     """
 
     def __init__(
@@ -36,13 +38,14 @@ class FunctionGame(Game):
         vectorized: bool = False,
         empty: float | Mapping[str, float] | None = None,
         criteria: Iterable[str] | None = None,
+        noisy: bool = False,
     ) -> None:
         if not callable(function):
             raise CoalvalError(f"FunctionGame needs a function, not {function!r}.")
         if criteria is None:
             criteria = tuple(empty) if isinstance(empty, Mapping) else ()
         super().__init__(players, criteria)
-        self.function, self.vectorized, self.empty = function, vectorized, empty
+        self.function, self.vectorized, self.empty, self.noisy = function, vectorized, empty, noisy
         if not vectorized:
             self.batch_size, self.max_players = 1, 24
 

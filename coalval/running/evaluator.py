@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from coalval.coalitions import Array, describe, row_keys
+from coalval.coalitions import Array, describe, distinct, from_index, row_keys
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.running.run import Run
@@ -79,8 +79,17 @@ class Evaluator:
                 f"{self.run.budget:,}. Raise the budget."
             )
 
-    def __call__(self, coalitions: Array) -> Array:
-        """The worths of any coalitions. None is evaluated twice, and the budget is never passed."""
+    def __call__(self, coalitions: Array, samples: Array | None = None) -> Array:
+        """The worths of any coalitions. None is evaluated twice, and the budget is never passed.
+
+        A noisy game's worths are shared only within a sample, so that samples stay independent. ``samples``
+        numbers the one that each coalition belongs to; by default each is on its own.
+        """
+        if self.game.noisy:
+            samples = np.arange(len(coalitions)) if samples is None else samples
+            tagged, which = distinct(np.hstack([from_index(samples, 32), coalitions]))
+            self._afford(len(tagged))
+            return self.fresh(tagged[:, 32:])[which]
         before, known = len(self._known), self._known
         places = np.array([known.setdefault(key, len(known)) for key in row_keys(coalitions).tolist()])
         if len(known) > before:

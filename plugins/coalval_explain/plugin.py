@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import coalval as cv
 import coalval_explain
-from coalval.cli import DataFile, Reading, Solving, names
+from coalval.cli import DataFile, Reading, Solving, named_groups, names
 
 
 def _positions(text: str, count: int) -> list[int]:
@@ -26,16 +26,6 @@ def _table(reading: Reading, path: str) -> Any:
     """Rows numbered from 1, and NaN for every missing cell, as in the tables that models are fitted on."""
     table = reading.table(path)
     return table.mask(table.isna(), float("nan")).set_axis(range(1, len(table) + 1)).rename_axis("row")
-
-
-def _groups(texts: list[str]) -> dict[Any, Any]:
-    groups: dict[str, Any] = {}
-    for text in texts:
-        name, equals, members = text.partition("=")
-        if not equals or name.strip() in groups:
-            raise cv.CoalvalError(f"Write each group once, as --group name=a,b; not {text!r}.")
-        groups[name.strip()] = names(members)
-    return groups
 
 
 def explain(
@@ -82,7 +72,7 @@ def explain(
         table if background is None else _table(reading, background),
         background_size=background_size,
         features=names(features),
-        groups=_groups(group or []),
+        groups=named_groups(group or []),
         response=response,
         samples=samples,
         **solving.keywords(),

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 import coalval as cv
-from coalval.cli import Options, names
+from coalval.cli import Options, named_groups, names
 
 
 def _panel(help: str) -> Any:
@@ -80,9 +80,6 @@ class Models(Options):
             given[name] = names(given[name])
         if "criteria" in given:
             given["criteria"] = [_criterion(name) for name in given["criteria"]]
-        for text in given.pop("group", ()):
-            name, equals, members = text.partition("=")
-            if not equals or name.strip() in given.setdefault("groups", {}):
-                raise cv.CoalvalError(f"Write each group once, as --group name=a,b; not {text!r}.")
-            given["groups"][name.strip()] = names(members)
+        if texts := given.pop("group", ()):
+            given["groups"] = named_groups(texts)
         return given

@@ -56,7 +56,7 @@ class _Opened(cv.Prior):
             np.delete(drawn, self.place, axis=1),
             _INSIDE.draw(count, players[len(self.outer) - 1 :], rng),
         )
-        opens = self._sides_reached(others).all(axis=0)[:, None]
+        opens = np.reshape(self._sides_reached(others).all(axis=0), (-1, 1))
         return np.hstack([others, np.where(opens, members, drawn[:, [self.place]])])
 
     def log_total(self, players: Players) -> float:

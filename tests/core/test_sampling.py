@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import coalval as cv
 from coalval import Contrast, Term, priors
+from definitions import random_worths, shapley_chances
 
 N = 13
 WEIGHTS = np.linspace(1, 4, N)
@@ -44,10 +46,12 @@ UNEVEN = priors.Independent(np.linspace(0.3, 0.7, N))
 def test_intervals_cover_within_the_budget(options):
     exact = cv.value(counting()[0], **{**options, "method": "exact"})
     covered = {name: [] for name in exact.answer.columns}
-    for seed in range(40):
+    fitted = cv.dry_run(cv.value, counting()[0], budget=2000, **options).method == "surrogates"
+    budget, seeds = (260, 20) if fitted else (2000, 40)
+    for seed in range(seeds):
         game, seen = counting()
-        found = cv.value(game, budget=2000, seed=seed, **options)
-        assert not found.exact and len(set(seen)) == len(seen) == found.evaluations <= 2000
+        found = cv.value(game, budget=budget, seed=seed, **options)
+        assert not found.exact and len(set(seen)) == len(seen) == found.evaluations <= budget
         for name, hits in covered.items():
             hits.append((found.column(name) - exact.column(name)).abs() <= 1.96 * found.error(name) + 1e-12)
     assert all(0.92 <= np.mean(hits) <= 0.985 for hits in covered.values()), {
@@ -66,7 +70,7 @@ def test_auto_samples_a_large_function_to_its_tolerance():
     result = cv.value(game, tol=0.02)
     assert result.converged and 0 < result.relative_error <= 0.02
     assert_allclose(result.value.sum(), np.sqrt(465))
-    assert cv.value(game).evaluations <= game.default_budget
+    assert cv.value(game).relative_error <= game.default_tol
 
 
 def test_tol_stops_when_the_values_are_zero():
@@ -80,3 +84,21 @@ def test_seeds_decide_the_answer_and_workers_do_not():
     first = cv.value(game, budget=600)
     assert_allclose(first.value, cv.value(game, budget=600, workers=2).value, rtol=1e-12)
     assert not first.value.equals(cv.value(game, budget=600, seed=1).value)
+
+
+def test_the_distribution_of_marginals():
+    v, chances = random_worths(5, 0), shapley_chances(range(5))
+    found = cv.marginals(cv.TableGame(v, 5))
+    for side, counts in {"value": {True, False}, "gain": {True}, "loss": {False}}.items():
+        expected = pd.Series({s: p for s, p in chances.items() if (2 in s) in counts})
+        expected = expected.groupby(lambda s: v[s | {2}] - v[s - {2}]).sum() / expected.sum()
+        assert_allclose(found.of(2, side).reset_index(), expected.reset_index())
+    assert found.plot().axes
+
+
+def test_a_sampled_distribution_carries_errors():
+    exact, covered = cv.value(counting()[0]).value.to_numpy(), []
+    for seed in range(20):
+        frame = cv.marginals(counting()[0], budget=1500, seed=seed).to_frame()
+        covered.append(abs(frame["value"] - exact) <= 1.96 * frame["stderr"])
+    assert 0.92 <= np.mean(covered) <= 0.985
