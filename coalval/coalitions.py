@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -48,6 +49,41 @@ def from_names(coalitions: Iterable[Any], players: Players) -> Array:
         raise unknown("player", error.args[0], players) from None
     matrix[np.repeat(np.arange(len(named)), [len(names) for names in named]), columns] = True
     return matrix
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Coalitions by their members: ``places`` in ``players``, row after row, and ``counts`` of them a row."""
+
+    players: Players
+    places: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, coalitions: Sequence[Any], players: Players | None = None) -> "Listed":
+        """Read coalitions given by name. By default the players are the names, in order of appearance."""
+        place = {name: i for i, name in enumerate(players or ())}
+        named = [[each] if isinstance(each, str) and each in place else members(each) for each in coalitions]
+        places = [place.setdefault(name, len(place)) for names in named for name in names]
+        if players is not None and len(place) > len(players):
+            raise unknown("player", list(place)[len(players)], players)
+        narrow = np.array(places, dtype=np.min_scalar_type(len(place)))
+        return cls(tuple(place), narrow, np.array([len(names) for names in named], dtype=int))
+
+    @classmethod
+    def of_matrix(cls, matrix: Array, players: Players) -> "Listed":
+        """Read a 0/1 matrix (coalitions × players)."""
+        if matrix.shape[1] != len(players):
+            raise CoalvalError(f"The coalitions have {matrix.shape[1]} columns for {len(players)} players.")
+        places = np.arange(len(players), dtype=np.min_scalar_type(len(players)))
+        matrix = matrix.astype(bool, copy=False)
+        return cls(players, np.broadcast_to(places, matrix.shape)[matrix], matrix.sum(axis=1))
+
+    def matrix(self) -> Array:
+        """The boolean matrix (coalitions × players)."""
+        matrix = np.zeros((len(self.counts), len(self.players)), dtype=bool)
+        matrix[np.repeat(np.arange(len(self.counts)), self.counts), self.places] = True
+        return matrix
 
 
 def describe(coalition: Array, players: Players) -> str:

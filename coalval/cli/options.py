@@ -113,6 +113,16 @@ class GameSource(Options):
         ),
     ]
     reading: Reading
+    worths: Annotated[
+        Literal["totals", "dividends"],
+        _in(
+            "Reading",
+            "Whether a row gives a coalition's whole worth, or the outcomes of exactly that combination.",
+        ),
+    ] = "totals"
+    outcomes: Annotated[
+        str | None, _in("Reading", "With --worths dividends, the outcome columns, such as converted,revenue.")
+    ] = None
     missing: Annotated[
         Literal["error", "zero"], _in("Reading", "What to make of coalitions that a table leaves out.")
     ] = "error"
@@ -125,7 +135,13 @@ class GameSource(Options):
         from coalval.games.myerson import MyersonGame
         from coalval.reading.games import load_game
 
-        game = load_game(self.game, missing=self.missing, **self.reading.keywords())
+        game = load_game(
+            self.game,
+            worths=self.worths,
+            outcomes=names(self.outcomes),
+            missing=self.missing,
+            **self.reading.keywords(),
+        )
         return game if self.myerson is None else MyersonGame(game, self.reading.edges(self.myerson))
 
 

@@ -83,13 +83,17 @@ class MissingCoalitions(CoalvalError):
     """A table leaves out coalitions other than the empty one."""
 
 
+class TooManyPlayers(CoalvalError):
+    """A table names more players than can have all their coalitions listed."""
+
+
 def _arranged(
     coalitions: Array, worths: Array, players: Players, fill: bool
 ) -> tuple[Array, tuple[str, ...]]:
     """Listed coalitions' worths in index order, and a note on those taken as 0."""
     n = len(players)
     if n > _MOST_LISTED:
-        raise CoalvalError(f"A table of listed coalitions holds at most {_MOST_LISTED} players, not {n}.")
+        raise TooManyPlayers(f"A table of listed coalitions holds at most {_MOST_LISTED} players, not {n}.")
     index = to_index(coalitions)
     listed, first, counts = np.unique(index, return_index=True, return_counts=True)
     if (counts > 1).any():

@@ -1,12 +1,17 @@
 """A table file of coalitions and their worths."""
 
+from itertools import repeat
+
 import numpy as np
 import pandas as pd
 
-from coalval.coalitions import Array, Players, describe, from_names, members, row_keys
+from coalval.coalitions import Array, Listed, Players, describe, members, row_keys
 from coalval.errors import CoalvalError
-from coalval.games.table import MissingCoalitions, TableGame
+from coalval.games.table import MissingCoalitions, TableGame, TooManyPlayers
 from coalval.reading.columns import folded, holds_words, numbers
+
+_SPLIT_AT_ONCE = 1 << 12
+_DIVIDENDS = "If each row counts outcomes for exactly that combination, use --worths dividends."
 
 
 def table_game(frame: pd.DataFrame, missing: str = "error") -> TableGame:
@@ -23,27 +28,59 @@ def table_game(frame: pd.DataFrame, missing: str = "error") -> TableGame:
     if (again := np.flatnonzero(pd.Index(row_keys(coalitions).tolist()).duplicated())).size:
         raise CoalvalError(
             f"Line {frame.index[again[0]]} of {source} lists {describe(coalitions[again[0]], players)} again. "
-            "Keep one row for each coalition."
+            f"{_DIVIDENDS} Otherwise keep one row for each coalition."
         )
     worths = np.column_stack([numbers(frame[name], complete=True) for name in criteria])
     try:
         return TableGame.from_rows(coalitions, worths, players, criteria, fill=missing == "zero")
     except MissingCoalitions as error:
         raise CoalvalError(
-            f"In {source}, {error} Add them, or count them as 0 with --missing zero."
+            f"In {source}, {error} {_DIVIDENDS} Otherwise add them, or count them as 0 with --missing zero."
         ) from None
+    except TooManyPlayers as error:
+        raise CoalvalError(f"{error} {_DIVIDENDS}") from None
 
 
 def _by_name(column: pd.Series) -> tuple[Players, Array]:
-    listed = [members(cell) if cell.strip() != "∅" else [] for cell in column.fillna("")]
-    first: dict[str, object] = {}
-    spelling = {
-        name: first.setdefault(folded(name), name) for name in dict.fromkeys(n for c in listed for n in c)
-    }
-    if any(len({spelling[name] for name in names}) < len(set(names)) for names in listed):
-        spelling = {name: name for name in spelling}  # "a+A" shows that letter case tells players apart.
-    players = tuple(dict.fromkeys(spelling.values()))
-    return players, from_names(([spelling[name] for name in names] for names in listed), players)
+    listed = listed_coalitions(column)
+    return listed.players, listed.matrix()
+
+
+def listed_coalitions(column: pd.Series) -> Listed:
+    """Read a ``coalition`` column. Names that differ only in case or spaces are one player."""
+    cells = column.to_numpy(dtype=object, na_value="")
+    if pd.api.types.infer_dtype(cells) != "string":
+        return Listed.of(cells.tolist())
+    listed = _split(cells)
+    alike, _ = pd.factorize(np.array([folded(name) for name in listed.players], dtype=object))
+    first = np.unique(alike, return_index=True)[1]
+    if len(first) == len(alike):
+        return listed
+    varied = np.flatnonzero((np.bincount(alike) > 1)[alike][listed.places])
+    row, place = np.searchsorted(np.cumsum(listed.counts), varied, side="right"), listed.places[varied]
+    if len(pd.unique(row * len(alike) + alike[place])) < len(pd.unique(row * len(alike) + place)):
+        return listed  # "a+A" shows that letter case tells players apart.
+    places = alike.astype(listed.places.dtype)[listed.places]
+    return Listed(tuple(listed.players[k] for k in first), places, listed.counts)
+
+
+def _split(cells: Array) -> Listed:
+    """Split many cells at once, and tidy each distinct name once."""
+    known: dict[str, int] = {}
+    places, counts = [], []
+    for start in range(0, len(cells), _SPLIT_AT_ONCE):
+        batch = cells[start : start + _SPLIT_AT_ONCE].tolist()
+        text = "+".join(batch)
+        if any(mark in text for mark in "{}∅"):
+            batch = ["" if cell.strip() == "∅" else "+".join(map(str, members(cell))) for cell in batch]
+            text = "+".join(batch)
+        codes, written = pd.factorize(np.array(text.split("+"), dtype=object))
+        names = [name.strip() for name in written]
+        found = np.array([known.setdefault(name, len(known)) if name else -1 for name in names])[codes]
+        lengths = np.fromiter(map(str.count, batch, repeat("+")), int, len(batch)) + 1
+        counts.append(np.add.reduceat(found >= 0, np.cumsum(lengths) - lengths, dtype=int))
+        places.append(found[found >= 0].astype(np.min_scalar_type(len(known))))
+    return Listed(tuple(known), np.concatenate(places), np.concatenate(counts))
 
 
 def _by_flags(frame: pd.DataFrame) -> tuple[Players, Array]:

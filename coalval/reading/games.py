@@ -15,11 +15,24 @@ from coalval.reading.table import read_table
 from coalval.registry import provided
 
 
-def load_game(spec: str, *, missing: str = "error", **reading: Any) -> Game:
+def load_game(
+    spec: str,
+    *,
+    worths: str = "totals",
+    outcomes: list[str] | None = None,
+    missing: str = "error",
+    **reading: Any,
+) -> Game:
     """Build the game that a command-line argument names. ``reading`` holds ``read_table``'s options."""
+    if worths not in ("totals", "dividends"):
+        raise unknown("reading of worths", worths, ("totals", "dividends"))
+    if outcomes is not None and worths != "dividends":
+        raise CoalvalError("--outcomes names the columns of observed outcomes. Add --worths dividends.")
     kind, colon, rest = spec.partition(":")
     source, _, name = spec.rpartition(":")
     if colon and not Path(spec).exists():
+        if worths == "dividends" and (kind in provided("games") or name.isidentifier()):
+            raise CoalvalError(f"--worths dividends says how to read a table file, and {spec} is not one.")
         if kind in provided("games"):
             return _from_plugin(kind, rest, reading)
         if name.isidentifier():
@@ -28,7 +41,12 @@ def load_game(spec: str, *, missing: str = "error", **reading: Any) -> Game:
             raise unknown("kind of game", kind, provided("games"))
     if spec.endswith(".py"):
         raise CoalvalError(f"Name the Game object in {spec}, as in {spec}:game.")
-    return table_game(read_table(spec, text=["coalition"], **reading), missing)
+    frame = read_table(spec, text=["coalition"], **reading)
+    if worths == "dividends":
+        from coalval.games.dividend_frame import dividend_game
+
+        return dividend_game(frame, outcomes)
+    return table_game(frame, missing)
 
 
 def _from_plugin(kind: str, rest: str, reading: dict[str, Any]) -> Game:
