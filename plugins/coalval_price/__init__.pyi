@@ -1,0 +1,2 @@
+from .pricing import Prices as Prices
+from .pricing import price as price
