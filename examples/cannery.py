@@ -3,6 +3,7 @@
 import numpy as np
 
 import coalval as cv
+from coalval_welfare import welfare
 
 SKILLS = {"ada": 1.5, "ben": 1.3, "cleo": 1.2, "dev": 1.0, "eva": 1.0, "finn": 0.8, "gus": 0.7, "hana": 0.5}
 
@@ -14,3 +15,6 @@ def surplus(employed):
 
 
 game = cv.FunctionGame(surplus, SKILLS, vectorized=True)
+
+if __name__ == "__main__":
+    print(welfare(game, rule="expected", employment=0.6))

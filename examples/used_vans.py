@@ -3,6 +3,7 @@
 import numpy as np
 
 import coalval as cv
+from coalval_price import price
 
 LOADS = {
     "luton": 19,
@@ -22,3 +23,6 @@ def revenue(fleets):
 
 
 game = cv.FunctionGame(revenue, LOADS, vectorized=True)
+
+if __name__ == "__main__":
+    print(price(game))
