@@ -6,33 +6,51 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from coalval.cli.command import as_command
+from coalval.cli.plugins import plugins_command
 from coalval.cli.value import value
-from coalval.errors import unknown
-from coalval.registry import plugins, provided
+from coalval.registry import OWN_NAMES, PluginFailure, guarded, not_provided, provided
 
-_OWN: dict[str, Callable[..., Any]] = {"value": value}
+_OWN: dict[str, Callable[[], Any]] = {"value": lambda: as_command("value", value), "plugins": plugins_command}
 
 
 class _Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(provided("commands") | _OWN)
+        return [*provided("commands"), *OWN_NAMES["commands"]]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        function = _OWN.get(cmd_name) or provided("commands").get(cmd_name)
-        try:
-            return function and as_command(cmd_name, function)
-        except Exception as error:
-            print(f"The command {cmd_name} failed to load: {type(error).__name__}: {error}", file=sys.stderr)
+        if cmd_name in _OWN:
+            return _OWN[cmd_name]()
+        if (function := provided("commands").get(cmd_name)) is None:
             return None
+        try:
+            with guarded():
+                return as_command(cmd_name, function)
+        except PluginFailure as failure:
+            return _broken(cmd_name, failure)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in _OWN and args[0] not in self.list_commands(ctx) and not ctx.resilient_parsing:
-            failures = [f"The plugin {p.name} failed to load: {p.failure}" for p in plugins() if p.failure]
-            ctx.fail("\n".join([str(unknown("command", args[0], self.list_commands(ctx))), *failures]))
+            ctx.fail(str(not_provided("command", args[0], self.list_commands(ctx))))
         return super().resolve_command(ctx, args)
+
+
+def _broken(name: str, failure: PluginFailure) -> TyperCommand:
+    """What stands in for a command that cannot be built: whatever its arguments, it gives the reason."""
+
+    def explain() -> None:
+        print(f"Error: The command {name} failed to load: {failure}", file=sys.stderr)
+        raise typer.Exit(2)
+
+    return TyperCommand(
+        name,
+        callback=explain,
+        help="Failed to load; see coalval plugins.",
+        add_help_option=False,
+        context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
+    )
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,1 @@
+"""Share the cost of a runway among the aircraft that use it."""
