@@ -101,12 +101,10 @@ def holder(kind: str, name: str) -> Plugin | None:
 
 def provided(kind: str) -> dict[str, Callable[..., Any]]:
     """The plugins' commands, games, priors or valuations by name. The first to claim a name keeps it."""
-    return {
-        name: function
-        for plugin in plugins()
-        for name, function in plugin.provides.get(kind, {}).items()
-        if holder(kind, name) is plugin
-    }
+    found: dict[str, Callable[..., Any]] = {}
+    for plugin in plugins():
+        found = found | dict(plugin.provides.get(kind, {})) | found
+    return {name: function for name, function in found.items() if holder(kind, name) is not None}
 
 
 def not_provided(noun: str, name: str, known: list[str]) -> CoalvalError:

@@ -18,6 +18,7 @@ from coalval.testing import check_game, check_prior, check_valuation
 from coalval_coalition import GroupValue
 from coalval_substitution import Substitution
 from coalval_synergy import Sides, Synergy
+from coalval_welfare import Balanced
 
 PLAYERS = tuple("abcde")
 WORTHS = np.random.default_rng(0).normal(size=(32, 2))
@@ -59,6 +60,7 @@ PRIORS = {
     ),
     "connected": lambda: priors.Constrained("banzhaf", connected=nx.path_graph(PLAYERS), moves="feasible"),
     "sides": lambda: Sides(("a", "d"), priors.Shapley(), ("b", "c"), priors.Binomial(0.3)),
+    "balanced": lambda: Balanced(priors.Shapley().log_sizes(5), np.arange(6) - 1.5, None, 1e-9),
 }
 VALUATIONS = {
     "dvalue": cv.DValue,
