@@ -5,6 +5,7 @@ from . import models as models
 from . import priors as priors
 from . import reading as reading
 from . import reporting as reporting
+from . import testing as testing
 from .coalitions import Array as Array
 from .coalitions import Players as Players
 from .distribution import Marginals as Marginals
@@ -21,6 +22,7 @@ from .errors import listing as listing
 from .errors import unknown as unknown
 from .game import Blocks as Blocks
 from .game import Game as Game
+from .games.dividend import DividendGame as DividendGame
 from .games.function import FunctionGame as FunctionGame
 from .games.myerson import MyersonGame as MyersonGame
 from .games.table import TableGame as TableGame
@@ -39,8 +41,10 @@ from .running.bootstrap import percentiles as percentiles
 from .running.dry_run import Plan as Plan
 from .running.dry_run import announce as announce
 from .running.dry_run import dry_run as dry_run
+from .running.evaluator import Evaluator as Evaluator
 from .running.run import Run as Run
 from .valuation import Contrast as Contrast
 from .valuation import DValue as DValue
 from .valuation import Term as Term
 from .valuation import Valuation as Valuation
+from .valuation import group_contrasts as group_contrasts

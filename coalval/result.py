@@ -202,6 +202,13 @@ class Result(Reportable):
         names += [name for name in ("unbiased", "share") if name in self._figures]
         index = self._labels(with_criterion=True)
         columns = {name: self._figure(name).ravel() for name in names} | {"stderr": self.stderr.to_numpy()}
+        if not self.exact:
+            own = [
+                name
+                for name in self.answer.columns
+                if name not in ("value", "gain", "loss", "expected_unbiased")
+            ]
+            columns |= {f"{name}_stderr": self.error(name).to_numpy() for name in own}
         return pd.DataFrame(columns, index).reset_index()
 
     @property

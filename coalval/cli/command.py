@@ -63,6 +63,8 @@ def _inputs(given: Mapping[str, Any]) -> Iterator[Path]:
 def _emit(result: Any, output: Output) -> None:
     from coalval.reporting.formats import FORMATS, printable
 
+    if not hasattr(result, "report"):
+        raise CoalvalError(f"The command gave a {type(result).__name__}. It must give a result, or None.")
     report = result.report()
     if output.output is not None:
         text = FORMATS[REPORT_FILES[output.output.suffix.lower()]](report)

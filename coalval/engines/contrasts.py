@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coalval.coalitions import Array, Players, from_names, with_neighbours
+from coalval.coalitions import Array, Players, distinct, from_names, to_index, with_neighbours
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.prior import Prior
@@ -54,6 +54,27 @@ class Contrasts:
     def batch_size(self) -> int:
         """How many coalitions ``at`` can take within a few tens of megabytes."""
         return max(1, (1 << 24) // (len(self.cells) * (self.add.shape[1] + 64)))
+
+    @property
+    def neighbours(self) -> int:
+        """At most how many different coalitions the moves lead to from any one."""
+        moved = distinct(self.add | self.drop)[0]
+        if moved.sum(axis=1).max() > 2:
+            return len(self.add)
+        return min(len(self.add), 1 + moved.any(axis=0).sum() + (moved.sum(axis=1) == 2).sum())
+
+    def terms(self, order: Array) -> tuple[list[Array], Array]:
+        """Each distinct term's add, drop, given in and given out, as table indices with the players in this
+        order; and which of them each cell's terms are."""
+        count, sides = len(self.given_in), (self.add, self.drop, self.given_in, self.given_out)
+        codes, which = np.unique(self.move * count + self.condition[:, None], return_inverse=True)
+        places = np.repeat(np.divmod(codes, count), 2, axis=0)
+        found = [to_index(side[:, order])[at] for side, at in zip(sides, places, strict=True)]
+        return found, which.reshape(self.move.shape)
+
+    def combine(self, means: Array, level: Array) -> Array:
+        """Each cell's figure, from its terms' means (cells × terms × criteria) less a level."""
+        return np.einsum("ctm,ct->cm", means, self.sign) + np.outer(self.sign.sum(axis=1), level)
 
     def uses_marginals(self, game: Game, prior: Prior) -> bool:
         """Whether to ask the game for its marginals, which look at every neighbour, forbidden or not."""

@@ -22,15 +22,13 @@ def sample_draws(game: Game, question: Question, evaluator: Evaluator) -> Answer
     contrasts, replicates = Contrasts(question.valuation, game.players), Replicates()
     n, run = len(game.players), question.run
     weights, unbiased = question.size_weights(n), Replicates()
-    cost, hits = (
-        n + 1 if question.asks_d_value else len(contrasts.add) + question.prior.feasible_moves,
-        Hits(),
-    )
+    hits, feasible = Hits(), question.prior.feasible_moves
+    cost = n + 1 if question.asks_d_value else contrasts.neighbours + feasible
 
     def batches(first: int, count: int) -> Iterator[Array]:
         """``count`` draws. Forbidden moves cost nothing, so more follow if they leave evaluations over."""
         rng, before, done, wanted = run.rng(first), evaluator.count, 0, count
-        most = count * (_MORE_IF_FEASIBLE if question.prior.feasible_moves else 1)
+        most = count * (_MORE_IF_FEASIBLE if feasible else 1)
         while wanted > count // 8:
             coalitions = np.asarray(question.prior.draw(wanted, game.players, rng), dtype=bool)
             if coalitions.shape != (wanted, n):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from coalval.coalitions import Array, from_index, row_keys
+from coalval.engines import patterns
 from coalval.engines.contrasts import Contrasts
 from coalval.engines.size_sums import profile_of
 from coalval.engines.weighted import checked_log_weight, expectations, reached
@@ -72,7 +73,8 @@ def enumerate_all(game: Game, question: Question) -> Answer:
         if weights is not None:
             return Answer.from_profile(profile_of(blocks), weights, evaluations=1 << n)
         contrasts = Contrasts(question.valuation, game.players)
-        figures = expectations(blocks, question.prior, contrasts, game.players)
+        engine = patterns.expectations if patterns.suits(question.prior, game.players) else expectations
+        figures = engine(blocks, question.prior, contrasts, game.players)
         return Answer(contrasts.columns(figures), 1 << n)
 
 

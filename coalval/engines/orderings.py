@@ -62,7 +62,7 @@ def sample_orderings(game: Game, question: Question, evaluator: Evaluator) -> An
         return Answer(gain_and_loss(mean), evaluator.count, METHOD, gain_and_loss(noise))
 
     least = 0 if weights is None else math.ceil(LEAST_HITS * n * (weights["value"] ** 2).sum() / 2 - 1e-9)
-    return sample_until(game, run, 2 * (n + game.noisy), draw, answer, least)
+    return sample_until(game, run, 2 * (n + game.noisy), draw, answer, least, METHOD)
 
 
 def _guided_steps(prior: Prior, game: Game, drawn: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -117,7 +117,7 @@ def _sample_guided(game: Game, question: Question, evaluator: Evaluator) -> Answ
         mean, noise = replicates.estimate()
         return Answer(gain_and_loss(mean), evaluator.count, METHOD, gain_and_loss(hits.widened(noise)))
 
-    return sample_until(game, run, 2 * n, draw, answer)
+    return sample_until(game, run, 2 * n, draw, answer, method=METHOD)
 
 
 def gain_and_loss(sides: Array) -> dict[str, Array]:
@@ -155,4 +155,4 @@ def sample_profiles(game: Game, question: Question, weights: dict[str, Array]) -
         return Answer.from_profile(Profile(mean, noise), weights, evaluations=evaluations, method=METHOD)
 
     with one_thread():
-        return sample_until(game, run, 2 * n, draw, answer)
+        return sample_until(game, run, 2 * n, draw, answer, method=METHOD)

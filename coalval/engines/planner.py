@@ -9,7 +9,6 @@ from coalval.engines.exact import (
     support_cost,
 )
 from coalval.engines.orderings import sample_orderings, sample_profiles
-from coalval.engines.replicates import Target
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.prior import Prior
@@ -98,9 +97,7 @@ def plan(game: Game, question: Question) -> Answer:
 
 def _sample(game: Game, question: Question) -> Answer:
     weights, orderings = question.size_weights(len(game.players)), question.run.method == "orderings"
-    most = Target.of(game, question.run).budget
     if weights is not None and game.own_orderings:
-        announce("orderings", most, False)
         return sample_profiles(game, question, weights)
     if orderings and (game.direct or not question.asks_d_value):
         raise CoalvalError(
@@ -108,11 +105,9 @@ def _sample(game: Game, question: Question) -> Answer:
         )
     evaluator = Evaluator(game, question.run)
     if orderings:
-        announce("orderings", most, False)
         return sample_orderings(game, question, evaluator)
     if weights is not None and not game.direct:
         from coalval.engines.stratified import sample_stratified
 
         return sample_stratified(game, question, weights, evaluator)
-    announce("draws", most, False)
     return sample_draws(game, question, evaluator)

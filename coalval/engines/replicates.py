@@ -11,12 +11,13 @@ from coalval.coalitions import Array
 from coalval.errors import CoalvalError
 from coalval.game import Game
 from coalval.question import Answer
+from coalval.running.dry_run import announce
 from coalval.running.run import Run
 
 PILES = 64
 """Draws this far apart may come from one Markov chain, so they always share a pile."""
 LEAST_SAMPLES = 8
-_FIRST_SAMPLES = 32
+_FIRST_SAMPLES, _USUAL_DRAWS = 32, 128
 
 
 def widening(freedom: Any) -> Any:
@@ -105,6 +106,7 @@ def sample_until(
     draw: Callable[[int, int], None],
     answer: Callable[[], Answer],
     least: int = 0,
+    method: str = "draws",
 ) -> Answer:
     """Call ``draw(first, count)`` for more samples, of ``cost`` evaluations each, until the target is met.
 
@@ -114,6 +116,9 @@ def sample_until(
     if run.budget is not None:
         target.require(least * cost)
     most = None if target.budget is None else max(target.budget // cost, least)
+    if most is not None and run.budget is None and method == "draws":
+        most = max(most, _USUAL_DRAWS)
+    announce(method, most and most * cost, False)
     step, done, wanted = max(1, (1 << 22) // (cost * len(game.players))), 0, max(least, _FIRST_SAMPLES)
     with run.bar("Sampling", most if target.tol is None else None) as advance:
         while True:

@@ -101,11 +101,8 @@ def _blocked_sum(
 
 def expectations(blocks: Blocks, prior: Prior, contrasts: Contrasts, players: Players) -> Array:
     """Every cell's expectation (cells × criteria); NaN where its condition cannot hold."""
-    sides = (contrasts.add, contrasts.drop, contrasts.given_in, contrasts.given_out)
-    add, drop, ones, zeros = (to_index(side[:, blocks.order]).tolist() for side in sides)
-    codes = contrasts.move * len(ones) + contrasts.condition[:, None]
-    distinct, which = np.unique(codes, return_inverse=True)
-    terms = [(add[m], drop[m], ones[c], zeros[c]) for m, c in (divmod(code, len(ones)) for code in distinct)]
+    sides, which = contrasts.terms(blocks.order)
+    terms = np.column_stack(sides).tolist()
     for number, worths in enumerate(blocks.worths):
         if number == 0:
             bits, level = len(worths).bit_length() - 1, worths[0].copy()
@@ -125,5 +122,4 @@ def expectations(blocks: Blocks, prior: Prior, contrasts: Contrasts, players: Pl
             if prior.feasible_moves:
                 sums[k] += _blocked_sum(shifted, number, weights(number), reachable, *term)
     with np.errstate(invalid="ignore"):
-        means = (sums / chances[:, None])[which.reshape(codes.shape)]
-    return np.einsum("ctm,ct->cm", means, contrasts.sign) + np.outer(contrasts.sign.sum(axis=1), level)
+        return contrasts.combine((sums / chances[:, None])[which], level)

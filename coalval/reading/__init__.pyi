@@ -1,4 +1,5 @@
 from .columns import as_frame as as_frame
+from .columns import find_members as find_members
 from .columns import find_name as find_name
 from .columns import folded as folded
 from .columns import holds_words as holds_words

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coalval.coalitions import Array
+from coalval.coalitions import Array, Players, members
 from coalval.errors import CoalvalError, listing, unknown
 
 
@@ -30,6 +30,14 @@ def find_name(name: Hashable, known: Iterable[Hashable], kind: str = "column") -
     if not alike:
         raise unknown(kind, name, names)
     return alike[0]
+
+
+def find_members(group: Any, players: Players) -> Players:
+    """The players in a group that is written as a collection, a lone name, or text such as ``"a+c"``."""
+    names = [group] if isinstance(group, str) and group in players else members(group)
+    if not names:
+        raise CoalvalError("A group needs at least one member.")
+    return tuple(dict.fromkeys(find_name(name, players, "player") for name in names))
 
 
 def place(column: pd.Series, position: int) -> str:

@@ -12,7 +12,7 @@ from coalval.errors import CoalvalError, listing, unknown
 from coalval.game import Game
 from coalval.reading.game_table import table_game
 from coalval.reading.table import read_table
-from coalval.registry import provided
+from coalval.registry import not_provided, provided
 
 
 def load_game(
@@ -38,7 +38,7 @@ def load_game(
         if name.isidentifier():
             return _from_python(source, name)
         if kind.isidentifier() and len(kind) > 1:
-            raise unknown("kind of game", kind, provided("games"))
+            raise not_provided("kind of game", kind, list(provided("games")))
     if spec.endswith(".py"):
         raise CoalvalError(f"Name the Game object in {spec}, as in {spec}:game.")
     frame = read_table(spec, text=["coalition"], **reading)
@@ -61,7 +61,9 @@ def _from_plugin(kind: str, rest: str, reading: dict[str, Any]) -> Game:
         raise CoalvalError(
             f"Cannot build {kind}:{rest}: {error}. Write {kind}:FILE,key=value with keys from {listing(known)}."
         ) from None
-    return build(read_table(path, **reading), **options)
+    if not isinstance(game := build(read_table(path, **reading), **options), Game):
+        raise CoalvalError(f"The plugin for {kind}: gave a {type(game).__name__}, not a Game.")
+    return game
 
 
 def python_names(source: str) -> dict[str, Any]:

@@ -84,5 +84,5 @@ def value_plot(result: Result) -> Figure:
         panel.set_xlabel(label(criterion))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     cut = f": the largest {MOST_BARS} of {len(first):,}" if len(first) > MOST_BARS else ""
-    figure.suptitle(f"Values under the {label(result.prior)} prior{cut}")
+    figure.suptitle(f"{result.question.valuation.title} under the {label(result.prior)} prior{cut}")
     return figure

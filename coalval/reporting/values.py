@@ -24,7 +24,8 @@ def cautions(result: Result) -> list[str]:
         one, lead = result[criterion], f"Under {criterion}, the" if len(result.criteria) > 1 else "The"
         value = one.value.to_numpy()
         if np.isnan(value).any():
-            notes.append(f"{lead} blank figures rest on a condition that never holds under this prior.")
+            why = "never holds under this prior" if result.exact else "held in none of the draws"
+            notes.append(f"{lead} blank figures rest on a condition that {why}.")
         elif not result.question.asks_d_value:
             continue
         elif np.isnan(one.alpha):
@@ -68,8 +69,12 @@ def details(result: Result) -> dict[str, Any]:
 
 
 def _table(one: Result) -> Table:
-    labels = one.question.valuation.row_names
-    frame = one.figures().drop(columns="criterion").sort_values("value", ascending=False, kind="stable")
+    asked, frame = one.question.valuation, one.figures().drop(columns="criterion")
+    labels, ranked = (
+        asked.row_names,
+        frame[asked.lead_rows :].sort_values("value", ascending=False, kind="stable"),
+    )
+    frame = frame.loc[[*frame.index[: asked.lead_rows], *ranked.index[: asked.most_shown]]]
     figures = frame.drop(columns=[*labels, "share", "stderr"], errors="ignore")
     text = number_format(figures.to_numpy().ravel(), frame["stderr"])
     cells = pd.concat([frame[list(labels)].astype(str), figures.map(text)], axis=1)
@@ -77,15 +82,27 @@ def _table(one: Result) -> Table:
         cells.insert(len(labels) + 1, "stderr", frame["stderr"].map(text))
     if "share" in frame:
         cells["share"] = frame["share"].map(percent)
-    cells = cells.rename(columns={"player": one.game.player_noun})
-    about = "" if one.criteria == ("worth",) else f" of {one.criteria[0]}"
-    title = f"{'Values' if one.exact else 'Estimated values'}{about} under the {one.prior} prior"
+    cells = cells.rename(columns={"player": asked.row_noun or one.game.player_noun})
+    about = (
+        ""
+        if one.criteria == ("worth",)
+        else f" {'of' if one.question.asks_d_value else 'in'} {one.criteria[0]}"
+    )
+    what = asked.title if one.exact else f"Estimated {asked.title.lower()}"
+    title = f"{what}{about} under the {one.prior} prior"
     if one.question.asks_d_value and not np.isnan(one.alpha):
         title += f" (total {text(frame['value'].sum())}, α = {round(one.alpha, 3) + 0:g})"
+    if len(ranked) > asked.most_shown:
+        title += f": the largest {asked.most_shown:,} of {len(ranked):,} (CSV has all)"
     return Table(title, cells, left=tuple(cells.columns[: len(labels)]))
 
 
 def value_report(result: Result) -> Report:
     """A table for each criterion, largest value first."""
     tables = tuple(_table(result[criterion]) for criterion in result.criteria)
-    return Report(tables, (*result.notes, how_computed(result)), result.to_frame(), details(result))
+    return Report(
+        tables,
+        (*result.question.valuation.notes, *result.notes, how_computed(result)),
+        result.to_frame(),
+        details(result),
+    )

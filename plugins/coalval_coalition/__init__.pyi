@@ -1,0 +1,2 @@
+from .groups import GroupValue as GroupValue
+from .groups import coalition as coalition

@@ -1,0 +1,3 @@
+from .pairs import Substitution as Substitution
+from .pairs import Substitutions as Substitutions
+from .pairs import substitution as substitution

@@ -1,0 +1,3 @@
+from .merger import Synergy as Synergy
+from .merger import synergy as synergy
+from .sides import Sides as Sides
