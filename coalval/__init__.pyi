@@ -9,12 +9,14 @@ from . import testing as testing
 from .coalitions import Array as Array
 from .coalitions import Players as Players
 from .distribution import Marginals as Marginals
+from .engines.exact import enumerate_all as enumerate_all
 from .engines.exact import worth_table as worth_table
 from .engines.marginals import marginals as marginals
 from .engines.planner import plan as plan
 from .engines.planner import value as value
 from .engines.posterior import Posterior as Posterior
 from .engines.posterior import posterior as posterior
+from .engines.replicates import average as average
 from .engines.size_sums import fold_sizes as fold_sizes
 from .errors import CoalvalError as CoalvalError
 from .errors import counted as counted

@@ -237,6 +237,8 @@ class Result(Reportable):
         return {**columns, **(derived(columns) if self.question.asks_d_value else {})}
 
     def _figure(self, name: str) -> Array:
+        if name in self.answer.columns:
+            return self._own(self.answer.columns[name])
         if name not in self._figures:
             raise unknown("figure", name, self._figures)
         return self._figures[name]
@@ -265,7 +267,8 @@ class Result(Reportable):
         rows: list[Hashable] = list(valuation.rows(self.game.players))
         names = list(valuation.row_names)
         if len(names) == 1 and not with_criterion:
-            return pd.Index(rows, name=names[0], tupleize_cols=False)
+            numbered = type(rows[0]) is int and rows == list(range(len(rows)))
+            return pd.Index(range(len(rows)) if numbered else rows, name=names[0], tupleize_cols=False)
         labels: list[Any] = rows if len(names) > 1 else [(row,) for row in rows]
         if with_criterion:
             labels, names = [(*row, each) for row in labels for each in self.criteria], [*names, "criterion"]

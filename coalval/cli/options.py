@@ -1,7 +1,7 @@
 """Options that mean the same in every command."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_type_hints
@@ -88,11 +88,11 @@ class Reading(Options):
         """The options of ``read_table``."""
         return {"na": names(self.na) or (), "decimal": self.decimal, "encoding": self.encoding}
 
-    def table(self, path: str) -> "pd.DataFrame":
-        """Read a table file."""
+    def table(self, path: str, text: Collection[str] = ()) -> "pd.DataFrame":
+        """Read a table file. The columns in ``text`` are kept as written."""
         from coalval.reading.table import read_table
 
-        return read_table(path, **self.keywords())
+        return read_table(path, text=text, **self.keywords())
 
     def edges(self, path: str) -> Any:
         """Read an edge list as a networkx graph."""

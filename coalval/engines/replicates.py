@@ -1,7 +1,7 @@
 """Means of independent samples with their errors, and the rule for when to stop drawing them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -130,3 +130,25 @@ def sample_until(
             if done == most or (shortfall := target.shortfall(found, done)) <= 1:
                 return found
             wanted = math.ceil(done * min(1.1 * shortfall, 8))
+
+
+def average(
+    samples: Callable[[int, np.random.Generator], Array],
+    columns: Sequence[str],
+    game: Game,
+    run: Run,
+    cost: int,
+    method: str,
+) -> Answer:
+    """Estimate from a game's own independent ``samples(count, rng)``: count × columns × rows × criteria."""
+    replicates = Replicates()
+
+    def answer() -> Answer:
+        mean, noise = replicates.estimate()
+        noises = dict(zip(columns, noise.swapaxes(0, 1), strict=True))
+        return Answer(dict(zip(columns, mean, strict=True)), cost * replicates.count, method, noises)
+
+    def draw(first: int, count: int) -> None:
+        replicates.add(samples(count, run.rng(first)))
+
+    return sample_until(game, run, cost, draw, answer, method=method)

@@ -62,7 +62,10 @@ def _check_draws(prior: Prior, players: Players, everyone: Array, logs: Array, s
     require(drawn.dtype == bool, f"draw must give booleans, not {drawn.dtype}.")
     require((logs[to_index(drawn)] > -np.inf).all(), "draw gives a coalition that log_weight rules out.")
     few = [prior.draw(50, players, np.random.default_rng(seed)) for _ in range(2)]
-    require(np.array_equal(*few), "draw must take all its randomness from the generator that it is given.")
+    require(
+        np.array_equal(few[0], few[1]),
+        "draw must take all its randomness from the generator that it is given.",
+    )
     chains = to_index(drawn).reshape(-1, _CHAINS).T
     shares = np.array([np.bincount(chain, minlength=len(everyone)) / len(chain) for chain in chains])
     chances, sizes = np.exp(logs), everyone.sum(axis=1)[:, None] == np.arange(len(players) + 1)

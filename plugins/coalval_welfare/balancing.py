@@ -124,13 +124,13 @@ def _balance(
         where = f" for {criterion}" if len(game.criteria) > 1 else ""
         where += "" if rate is None else f" at an employment rate of {rate:g}"
         what = "Σψ − E v(S)" if best is None else "Σψ"
-        low, high = (
+        least, most = (
             cv.reporting.significant(0 if abs(x) <= slack else x, 6) for x in np.add((low, high), best or 0)
         )
         raise cv.CoalvalError(
             f"No prior balances the budget{where}. On the sizes that {question.prior} allows, {what} "
-            f"{'ranges' if profile.noise is None else 'is estimated to range'} from {low} to {high}, and it must be "
-            f"{best or 0:.6g}. Try the other rule, another employment rate, or a prior that allows more sizes."
+            f"{'ranges' if profile.noise is None else 'is estimated to range'} from {least} to {most}, and it must "
+            f"be {best or 0:.6g}. Try the other rule, another employment rate, or a prior that allows more sizes."
         )
     prior = Balanced(logs, deficits, rate, slack)
     question = replace(question, prior=prior)

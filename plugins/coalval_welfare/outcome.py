@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -131,7 +132,7 @@ class Welfare(Reportable):
         for band in np.array_split(chances.index.to_numpy(), min(len(chances), _MOST_SIZES)):
             given, balanced, _ = chances.loc[band].sum()
             error = (
-                "" if result.exact else f" ± {percent(np.linalg.norm(self._only.moves[:, band].sum(axis=1)))}"
+                "" if result.exact else f" ± {percent(math.hypot(*self._only.moves[:, band].sum(axis=1)))}"
             )
             name = f"{band[0]}-{band[-1]}" if len(band) > 1 else str(band[0])
             rows.append((name, percent(given), percent(balanced) + error))

@@ -35,7 +35,9 @@ def at_rate(logs: cv.Array, rate: float | None) -> cv.Array:
         return np.where(
             np.abs(excess) <= np.abs(possible).min(), np.where(logs > -np.inf, 0.0, logs), -np.inf
         )
-    return _normalised(logs + excess * _root(lambda k: np.exp(_normalised(logs + k * excess)) @ excess))
+    return _normalised(
+        logs + excess * _root(lambda k: float(np.exp(_normalised(logs + k * excess)) @ excess))
+    )
 
 
 def floor(figures: cv.Array, logs: cv.Array, rate: float | None) -> tuple[float, cv.Array]:
@@ -48,7 +50,7 @@ def floor(figures: cv.Array, logs: cv.Array, rate: float | None) -> tuple[float,
         return (figures[b] - figures[a]) / (b - a)
 
     hull: list[int] = []
-    for size in sizes:
+    for size in sizes.tolist():
         while len(hull) > 1 and slope(hull[-2], hull[-1]) >= slope(hull[-1], size):
             hull.pop()
         hull.append(size)

@@ -18,6 +18,7 @@ from coalval.testing import check_game, check_prior, check_valuation
 from coalval_coalition import GroupValue
 from coalval_substitution import Substitution
 from coalval_synergy import Sides, Synergy
+from coalval_voting import VotingGame
 from coalval_welfare import Balanced
 
 PLAYERS = tuple("abcde")
@@ -42,6 +43,7 @@ GAMES = {
     "criteria": lambda: regression.RegressionGame(DATA, "y", criteria=["r2", "adj_r2", "loglik"]),
     "direct criteria": lambda: regression.RegressionGame(DATA, "y", criteria=["r2", "abs_t"]),
     "logistic": lambda: regression.RegressionGame(DATA.assign(y=1 * (DATA.y > 0)), "y", family="logistic"),
+    "voting": lambda: VotingGame([5, 4, 2, 2, 1], {"weight": "60%", "members": 3}, veto=[2]),
     "estimator": lambda: regression.EstimatorGame(LinearRegression(), DATA[["a", "b", "c"]], DATA.y, cv=2),
 }
 PRIORS = {
