@@ -13,16 +13,21 @@ _STREAM = 1 << 30
 _BLOCK = 25
 _LEAST, _MOST = 20, 1_000_000
 
-Statistic = Callable[[np.random.Generator], Array]
+
+def _block(
+    statistic: Callable[..., Array], run: Run, replicates: int, batch: int | None, first: int
+) -> Array:
+    rng, count = run.rng(_STREAM, first), min(batch or _BLOCK, replicates - first)
+    return statistic(rng, count) if batch else np.array([statistic(rng) for _ in range(count)])
 
 
-def _block(statistic: Statistic, run: Run, replicates: int, first: int) -> Array:
-    rng = run.rng(_STREAM, first)
-    return np.array([statistic(rng) for _ in range(min(_BLOCK, replicates - first))])
+def bootstrap(
+    statistic: Callable[..., Array], replicates: int, run: Run, *, batch: int | None = None
+) -> Array:
+    """Stack the outputs of ``statistic(rng)``, which resamples the data. Workers do not change them.
 
-
-def bootstrap(statistic: Statistic, replicates: int, run: Run) -> Array:
-    """Stack the outputs of ``statistic(rng)``, which resamples the data. Workers do not change them."""
+    With ``batch``, the call is ``statistic(rng, count)`` and returns ``count`` replicates, at most ``batch``.
+    """
     if (
         isinstance(replicates, bool)
         or not isinstance(replicates, int | np.integer)
@@ -31,7 +36,8 @@ def bootstrap(statistic: Statistic, replicates: int, run: Run) -> Array:
         raise CoalvalError(f"The bootstrap takes from {_LEAST} to {_MOST:,} replicates, not {replicates!r}.")
     done = []
     with run.bar("Bootstrap", replicates) as advance:
-        for block in run.map(partial(_block, statistic, run, replicates), range(0, replicates, _BLOCK)):
+        work = partial(_block, statistic, run, replicates, batch)
+        for block in run.map(work, range(0, replicates, batch or _BLOCK), threads=bool(batch)):
             done.append(block)
             advance(len(block))
     return np.concatenate(done)

@@ -1,0 +1,2 @@
+from .estimating import effects as effects
+from .outcome import Effects as Effects
