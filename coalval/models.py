@@ -27,7 +27,7 @@ _PICKLES = {".pkl", ".pickle", ".joblib", ".sav"}
 
 def library(model: Any) -> str | None:
     """Which of the libraries that need special handling made a model, or the class that it extends."""
-    roots = [kind.__module__.partition(".")[0] for kind in type(model).__mro__]
+    roots = (kind.__module__.partition(".")[0] for kind in type(model).__mro__)
     return next((root for root in roots if root in ("lightgbm", "xgboost", "statsmodels", "sklearn")), None)
 
 
@@ -98,7 +98,8 @@ class Model:
                 f"The model was fitted on columns that the data lacks: {listing(absent)}. "
                 f"The data has: {listing(frame.columns)}."
             )
-        frame = frame[[own[name] for name in wanted]]
+        if (chosen := [own[name] for name in wanted]) != list(frame.columns):
+            frame = frame[chosen]
         if library(self.source) in ("lightgbm", "xgboost"):
             words = [name for name in frame if pd.api.types.is_string_dtype(frame[name].dtype)]
             return frame.astype(dict.fromkeys(words, "category"))
@@ -108,8 +109,11 @@ class Model:
         """The outputs for an array or a DataFrame, as finite floats (rows × outputs)."""
         return self.labelled(table)[0]
 
-    def labelled(self, table: Any) -> tuple[Array, tuple[str, ...]]:
-        """The outputs, and a name for each: its class, its column's name or its number."""
+    def labelled(self, table: Any, *, finite: bool = True) -> tuple[Array, tuple[str, ...]]:
+        """The outputs, and a name for each: its class, its column's name or its number.
+
+        ``finite=False`` lets through the NaN or infinity that a point outside the model's domain gives.
+        """
         unnamed = self.features is None and hasattr(self.source, "n_features_in_")
         try:
             given = self.function(np.asarray(table) if unnamed else table)
@@ -131,7 +135,7 @@ class Model:
                 f"is given, but returned shape {outputs.shape}."
             )
         outputs = outputs.reshape(len(table), -1)
-        if not np.isfinite(outputs).all():
+        if finite and not np.isfinite(outputs).all():
             row = pd.DataFrame(table).iloc[int(np.isfinite(outputs).all(axis=1).argmin())]
             cells = listing(f"{name}={cell}" for name, cell in row.items())
             raise CoalvalError(
@@ -206,7 +210,7 @@ def as_model(model: Any, response: str | None = None) -> Model:
     """
     if getattr(model, "__name__", None) in RESPONSES and library(getattr(model, "__self__", None)):
         model, response = model.__self__, response or model.__name__
-    if isinstance(model, type) or (library(model) == "statsmodels" and not hasattr(model, "params")):
+    if isinstance(model, type) or (library(model) == "statsmodels" and not hasattr(model, "model")):
         raise CoalvalError("The model has not been fitted. Pass what its fit method returns.")
     steps, last = unwrap(model)
     offered = {name: getattr(model, name) for name in RESPONSES if name != "raw" and hasattr(model, name)}

@@ -93,5 +93,6 @@ def parsed(column: pd.Series, decimal: str, missing: Iterable[str]) -> pd.Series
         values = [
             word if other else number for word, number, other in zip(words, numbers, others, strict=True)
         ]
-    found = pd.Series(np.array([*values, None], dtype=object)[codes], column.index, dtype=object)
+    cleaned = np.array([np.nan if value is None else value for value in (*values, None)], dtype=object)
+    found = pd.Series(cleaned[codes], column.index, dtype=object)
     return found if others.any() else found.astype(float)

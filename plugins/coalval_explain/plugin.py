@@ -23,9 +23,9 @@ def _positions(text: str, count: int) -> list[int]:
 
 
 def _table(reading: Reading, path: str) -> Any:
-    """Rows numbered from 1, and NaN for every missing cell, as in the tables that models are fitted on."""
+    """A table with its rows numbered from 1."""
     table = reading.table(path)
-    return table.mask(table.isna(), float("nan")).set_axis(range(1, len(table) + 1)).rename_axis("row")
+    return table.set_axis(range(1, len(table) + 1)).rename_axis("row")
 
 
 def explain(

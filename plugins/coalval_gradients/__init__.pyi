@@ -1,0 +1,2 @@
+from .outcome import Gradients as Gradients
+from .valuing import gradients as gradients
