@@ -97,6 +97,10 @@ class Game(ABC):
         """Each player's marginal over the first t others in an ordering (players × t = 0..n−1 × criteria)."""
         raise NotImplementedError
 
+    def identity(self) -> object:
+        """Everything that the worths depend on. A checkpoint is refused if any of it has changed."""
+        return self
+
     def solve(self, question: Question) -> Answer | None:
         """Answer from the game's own structure, or return None to leave it to a general engine."""
         return None

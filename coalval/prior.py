@@ -130,8 +130,10 @@ class SizePrior(Prior):
     def draw(self, count: int, players: Players, rng: np.random.Generator) -> Array:
         n = len(players)
         chances = np.exp(self.log_sizes(n))
-        sizes = rng.choice(n + 1, size=count, p=chances / chances.sum())
-        return rng.permuted(np.arange(n) < sizes[:, None], axis=1)
+        # Row by row, so that a longer run starts with a shorter one's draws and can use its checkpoint.
+        draws, below = rng.random((count, n + 1)), chances.cumsum()
+        sizes = np.searchsorted(below, draws[:, :1] * below[-1], side="right")
+        return draws[:, 1:].argsort(axis=1) < sizes
 
     def log_total(self, players: Players) -> float:
         return 0.0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -55,6 +56,11 @@ class Result(Reportable):
     def method(self) -> str:
         """How the figures were computed."""
         return self.answer.method
+
+    @property
+    def seed(self) -> int:
+        """The seed of every random choice."""
+        return self.question.run.seed
 
     @property
     def evaluations(self) -> int:
@@ -185,6 +191,19 @@ class Result(Reportable):
                 "Call cv.value(game, prior) instead."
             )
         return replace(self, question=question, answer=answer)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the result, with its seed, its method and a description of its prior, as versioned JSON."""
+        from coalval.saving import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> Result:
+        """Read a saved result."""
+        from coalval.saving import load
+
+        return load(path)
 
     def __getitem__(self, criterion: str) -> Self:
         """One criterion's result."""

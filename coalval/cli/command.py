@@ -87,6 +87,9 @@ def as_command(name: str, function: Callable[..., Any]) -> Any:
             for path, suffixes in ((output.output, REPORT_FILES), (output.plot, PLOT_FILES)):
                 if path is not None:
                     check_destination(path, suffixes, _inputs(given))
+            written = [given[name].resolve() for name in ("output", "plot", "checkpoint") if given.get(name)]
+            if len(set(written)) < len(written):
+                raise CoalvalError("Give the output, the plot and the checkpoint each a file of its own.")
             if given.get("dry_run"):
                 from coalval.running.dry_run import dry_run
 
@@ -98,6 +101,10 @@ def as_command(name: str, function: Callable[..., Any]) -> Any:
 
             print(f"Error: {printable(str(error))}", file=sys.stderr)
             raise typer.Exit(2) from None
+        except KeyboardInterrupt:
+            kept = f" Finished work is in {given['checkpoint']}." if given.get("checkpoint") else ""
+            print(f"Interrupted.{kept}", file=sys.stderr)
+            raise typer.Exit(130) from None
 
     parameters = {p.name: p for p in (*_flattened(function), *_flattened(Output))}
     if "budget" in parameters:

@@ -151,6 +151,15 @@ class Running(Options):
 
     seed: Annotated[int, _in("Computing", "Fixes every random choice.")] = 0
     workers: Annotated[int, _in("Computing", "How many cores to use; -1 uses all.")] = 1
+    scheduler: Annotated[str | None, _in("Computing", "Run on the Dask cluster here.", metavar="ADDRESS")] = (
+        None
+    )
+
+    def keywords(self) -> dict[str, Any]:
+        """The options of ``cv.Run``."""
+        return {
+            "executor" if name == "scheduler" else name: given for name, given in super().keywords().items()
+        }
 
 
 @dataclass(frozen=True)
@@ -163,6 +172,7 @@ class Solving(Running):
     method: Annotated[str, _in("Computing", "auto, exact, sample or orderings.")] = "auto"
     budget: Annotated[int | None, _in("Computing", "The most coalitions to evaluate.")] = None
     tol: Annotated[float | None, _in("Computing", "A target for the relative standard error.")] = None
+    checkpoint: Annotated[Path | None, _in("Computing", "Keep finished evaluations in this file.")] = None
     conflicts: Annotated[str | None, _edges("Pairs that are never both in.")] = None
     requires: Annotated[str | None, _edges("The first of each pair is in only if the second is.")] = None
     connected: Annotated[str | None, _edges("Links, through which a coalition must be connected.")] = None

@@ -1,5 +1,8 @@
 """The planner: ask the game first, then choose a general engine by size and budget."""
 
+from os import PathLike
+from typing import Any
+
 from coalval.engines.draws import sample_draws
 from coalval.engines.exact import (
     affordable_support,
@@ -17,7 +20,7 @@ from coalval.priors.sizes import Shapley
 from coalval.question import Answer, Question
 from coalval.result import Result
 from coalval.running.dry_run import announce
-from coalval.running.evaluator import Evaluator
+from coalval.running.evaluator import Evaluator, claims_checkpoint
 from coalval.running.run import Run
 from coalval.valuation import DValue, Valuation
 
@@ -34,6 +37,8 @@ def value(
     tol: float | None = None,
     seed: int = 0,
     workers: int = 1,
+    executor: Any = None,
+    checkpoint: str | PathLike[str] | None = None,
     progress: bool | None = None,
 ) -> Result:
     """Value each player of a game: its expected gain when in, plus its expected loss when out.
@@ -55,6 +60,10 @@ def value(
         Fixes every random choice.
     workers : int
         How many cores to use; -1 uses all. The answer does not depend on it.
+    executor : optional
+        Runs the work instead: a ``concurrent.futures`` executor, a Dask client, or a Dask scheduler's address.
+    checkpoint : path, optional
+        A file that keeps finished evaluations, for this run and later ones.
     progress : bool, optional
         Whether to show a progress bar. By default long work shows one on a terminal.
     """
@@ -63,13 +72,16 @@ def value(
             f"cv.value needs a Game, not a {type(game).__name__}. Wrap a function in cv.FunctionGame, or "
             "worths in cv.TableGame."
         )
-    question = Question(as_prior(prior), valuation, Run(method, budget, tol, seed, workers, progress))
+    question = Question(
+        as_prior(prior), valuation, Run(method, budget, tol, seed, workers, progress, executor, checkpoint)
+    )
     return Result(game, question, plan(game, question))
 
 
 def plan(game: Game, question: Question) -> Answer:
     """Answer a question by the best route that its settings allow."""
     n, run = len(game.players), question.run
+    claims_checkpoint(game, run)
     if not question.asks_d_value:
         require_worths(game)
     if game.noisy:

@@ -5,7 +5,7 @@ a player's evidence is its D-value of v under the posterior itself. A move to an
 as zero.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def posterior(game: Game, prior: Prior, run: Run) -> Posterior:
     It is exact if the prior lists its support or up to the game's ``auto_players``, and is otherwise sampled.
     The Markov chains run until they agree or reach a fixed length, whatever the run's budget and tolerance.
     """
-    n = len(game.players)
+    n, run = len(game.players), replace(run, checkpoint=None)
     if run.method in ("auto", "exact") and (support := prior.support(game.players)) is not None:
         if (exact := listed_evidence(game, prior, support)) is None:
             raise _impossible(game, prior)

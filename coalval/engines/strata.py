@@ -1,7 +1,6 @@
 """Coalitions sampled by size: without replacement, and in complementary pairs if the prior has use for both."""
 
 import math
-from itertools import combinations
 
 import numpy as np
 
@@ -30,6 +29,7 @@ class Strata:
         if evaluator.game.noisy:
             self.populations[:] = np.inf
         self.counts, self._seen = np.zeros(len(self.sizes), dtype=int), set[bytes]()
+        self._streams: dict[int, tuple[np.random.Generator, Array]] = {}
         self.members, self.worths = np.empty((0, self.n), dtype=bool), np.empty(0)
 
     @property
@@ -52,34 +52,28 @@ class Strata:
         whole[spare] += whole[spare] < self.populations[spare]
         return whole - self.counts
 
-    def _drawn(self, stratum: int, count: int, rng: np.random.Generator) -> Array:
-        size, population, found = (
-            self.sizes[stratum],
-            self.populations[stratum],
-            np.empty((0, self.n), dtype=bool),
-        )
+    def _drawn(self, stratum: int, count: int) -> Array:
+        """A stratum's next points. They come in the same order whatever the budget, so a checkpoint serves all."""
+        if stratum not in self._streams:
+            self._streams[stratum] = self._evaluator.run.rng(1, stratum), np.empty((0, self.n), dtype=bool)
+        (rng, found), population = self._streams[stratum], self.populations[stratum]
         while len(found) < count:
-            if population <= 2 * (self.counts[stratum] + count):
-                few = np.array(list(combinations(range(self.n), min(size, self.n - size))), dtype=int)
-                drawn = np.zeros((len(few), self.n), dtype=bool)
-                np.put_along_axis(drawn, rng.permutation(few), True, axis=1)
-                drawn ^= size > self.n - size
-            else:
-                drawn = rng.permuted(np.tile(np.arange(self.n) < size, (count - len(found), 1)), axis=1)
+            tries = math.ceil((count - len(found)) / (1 - (self.counts[stratum] + len(found)) / population))
+            drawn = rng.permuted(np.tile(np.arange(self.n) < self.sizes[stratum], (tries, 1)), axis=1)
             drawn ^= self._halved[stratum] & drawn[:, :1]
             if population < np.inf:
                 new = {key: k for k, key in enumerate(row_keys(drawn).tolist()) if key not in self._seen}
-                keys = list(new)[: count - len(found)]
-                self._seen.update(keys)
-                drawn = drawn[[new[key] for key in keys]]
+                self._seen.update(new)
+                drawn = drawn[list(new.values())]
             found = np.vstack([found, drawn])
-        return found
+        self._streams[stratum] = rng, found[count:].copy()
+        return found[:count]
 
     def extend(self, more: Array, rng: np.random.Generator) -> None:
         """Evaluate more points in each stratum. All are then shuffled, so that any run of them is a fair sample."""
         if not more.any():
             return
-        new = np.vstack([self._drawn(stratum, count, rng) for stratum, count in enumerate(more) if count])
+        new = np.vstack([self._drawn(stratum, count) for stratum, count in enumerate(more) if count])
         both = np.stack([new, ~new], axis=1)[:, : self.sides]
         worths = self._evaluator.fresh(both.reshape(-1, self.n)).reshape(len(new), self.sides, -1)
         self.counts += more

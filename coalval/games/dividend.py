@@ -101,6 +101,10 @@ class DividendGame(Game):
         if not self._layers[0].size and self._layers[0].amounts.any():
             self.notes += ("What the empty combination brings is credited to nobody.",)
 
+    def identity(self) -> object:
+        dividends = [(layer.members, layer.amounts) for layer in self._layers]
+        return {"dividends": dividends, "players": self.players, "criteria": self.criteria}
+
     def evaluate(self, coalitions: Array) -> Array:
         if len(self.players) <= _MOST_TABULATED:
             return self._table[to_index(coalitions)]

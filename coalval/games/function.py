@@ -61,6 +61,9 @@ class FunctionGame(Game):
             worths[called] = found
         return worths
 
+    def identity(self) -> object:
+        return {name: getattr(self, name) for name in ("function", "players", "vectorized", "empty", "noisy")}
+
     def _call(self, coalitions: Array) -> Array:
         if not self.vectorized:
             rows = [self._call_one(row) for row in coalitions.tolist()]

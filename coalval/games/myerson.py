@@ -37,6 +37,9 @@ class MyersonGame(Game):
         batches = in_batches(coalitions, len(self._links) + len(self.players) ** 2 // 16)
         return np.vstack([self._summed(batch) for batch in batches])
 
+    def identity(self) -> object:
+        return {"game": self.game.identity(), "links": self._links}
+
     def _summed(self, coalitions: Array) -> Array:
         part, owner = connected_parts(coalitions, self._links)
         parts = np.zeros((len(owner) + 1, len(self.players)), dtype=bool)

@@ -11,7 +11,7 @@ from coalval.engines.exact import BLOCK
 from coalval.errors import CoalvalError
 from coalval.game import Blocks, Game
 from coalval.games.worths import as_numbers, criteria_names, worth_rows
-from coalval.running.evaluator import require_finite
+from coalval.running.batches import require_finite
 from coalval.running.run import Run
 
 _MOST_LISTED = 26
@@ -73,6 +73,9 @@ class TableGame(Game):
 
     def evaluate(self, coalitions: Array) -> Array:
         return self.values[to_index(coalitions)]
+
+    def identity(self) -> object:
+        return {"values": self.values, "players": self.players, "criteria": self.criteria}
 
     def blocks(self, run: Run) -> Blocks:
         slices: Iterator[Array] = (self.values[k : k + BLOCK] for k in range(0, len(self.values), BLOCK))

@@ -68,21 +68,22 @@ def as_csv(report: Report) -> str:
     return frame.to_csv(index=False, lineterminator="\n")
 
 
-def _plain(item: Any) -> Any:
+def plain(item: Any) -> Any:
+    """Anything in a report, as what JSON can hold."""
     if isinstance(item, pd.DataFrame):
-        return _plain(item.to_dict("records"))
+        return plain(item.to_dict("records"))
     if isinstance(item, Mapping | pd.Series):
-        return {str(key): _plain(each) for key, each in item.items()}
+        return {str(key): plain(each) for key, each in item.items()}
     if isinstance(item, list | tuple | np.ndarray):
-        return [_plain(each) for each in item]
+        return [plain(each) for each in item]
     if isinstance(item, np.generic):
-        return _plain(item.item())
+        return plain(item.item())
     return None if item is pd.NA or (isinstance(item, float) and not math.isfinite(item)) else item
 
 
 def as_json(report: Report) -> str:
     """The details, the rows and the notes. An undefined figure is null."""
-    document = _plain({**report.details, "rows": report.frame, "notes": report.notes})
+    document = plain({**report.details, "rows": report.frame, "notes": report.notes})
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
 
 

@@ -1,38 +1,25 @@
-"""The one route from an engine to a game's ``evaluate``: batched, checked and counted."""
+"""The one route from an engine to a game's ``evaluate``: batched, checked, counted and checkpointed."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from coalval.coalitions import Array, describe, distinct, from_index, row_keys
+from coalval.coalitions import Array, distinct, from_index, row_keys
 from coalval.errors import CoalvalError
 from coalval.game import Game
+from coalval.running.batches import Batch, evaluate_batch
 from coalval.running.run import Run
+from coalval.running.shipping import Shipment
+
+_BATCH_SECONDS = 0.25
+"""Batches for workers or a checkpoint grow to about this long. Their size never changes a worth."""
 
 
-def require_finite(worths: Array, coalition: Callable[[int], Array], game: Game) -> None:
-    """Refuse NaN and infinite worths. ``coalition`` gives the members of a row."""
-    if not np.isfinite(worths).all():
-        row, column = np.argwhere(~np.isfinite(worths))[0]
-        worth = "NaN" if np.isnan(worths[row, column]) else worths[row, column]
-        which = f" under {game.criteria[column]}" if len(game.criteria) > 1 else ""
-        raise CoalvalError(
-            f"The worth of coalition {describe(coalition(row), game.players)}{which} is {worth}. "
-            "Every worth must be a finite number."
-        )
-
-
-def _checked(game: Game, coalitions: Array) -> Array:
-    worths = np.asarray(game.evaluate(coalitions.copy()), dtype=float)
-    worths = worths[:, None] if worths.ndim == 1 else worths
-    if worths.shape != (len(coalitions), len(game.criteria)):
-        raise CoalvalError(
-            f"{type(game).__name__}.evaluate must return {len(coalitions)} coalitions × "
-            f"{len(game.criteria)} criteria, but returned shape {worths.shape}."
-        )
-    require_finite(worths, coalitions.__getitem__, game)
-    return worths
+def claims_checkpoint(game: Game, run: Run) -> bool:
+    """Whether the run has a checkpoint for this game. One that is not fit to use is refused."""
+    return run.checkpoint is not None and run.checkpoint.claim(game, game.identity)
 
 
 class Evaluator:
@@ -43,25 +30,86 @@ class Evaluator:
         self.count = 0
         self._known: dict[bytes, int] = {}
         self._worths = np.empty((0, 0))
+        self._store = run.checkpoint if claims_checkpoint(game, run) else None
+        if self._store is not None:
+            game.criteria = game.criteria or self._store.criteria
+        patience = 2 * _BATCH_SECONDS if self._store is not None and game.batch_size == 1 else None
+        self._shipment = Shipment(partial(evaluate_batch, game, patience))
+        self._size, self._asked = 1, Counter[bytes]()
 
     def fresh(self, coalitions: Array) -> Array:
         """Evaluate coalitions that will not be asked for again."""
-        if not self.game.criteria and len(coalitions) > 1:
-            # A game may learn its criteria from its first worth. That must happen here, not in a worker's
-            # copy, and on a coalition with members.
-            lead = int(np.argmax(coalitions.any(axis=1)))
-            first = self.fresh(coalitions[lead : lead + 1])
-            return np.insert(self.fresh(np.delete(coalitions, lead, axis=0)), lead, first[0], axis=0)
-        size = max(self.game.batch_size, len(coalitions) // 256)
-        if self.run.workers != 1:
-            size = min(size, -(-len(coalitions) // 32))
-        batches = [coalitions[start : start + size] for start in range(0, len(coalitions), size)]
-        done = []
-        for worths in (self.run.map if len(batches) > 1 else map)(partial(_checked, self.game), batches):
-            done.append(worths)
-            self.advance(len(worths))
+        keys, found, waiting = self._keys(coalitions), [], np.ones(len(coalitions), dtype=bool)
+        stored = {} if self._store is None else self._store.known
+        if kept := [k for k, key in enumerate(keys) if key in stored]:
+            found.append((np.array(kept), np.array([stored[keys[k]] for k in kept])))
+            waiting[kept] = False
+            self.advance(len(kept))
+        while waiting.any():
+            # A game may learn its criteria from its first worth, which must be that of a coalition with members.
+            first = waiting if self.game.criteria else waiting & coalitions.any(axis=1)
+            for places, worths in self._batches(
+                coalitions, np.flatnonzero(first if first.any() else waiting)
+            ):
+                if self._store is not None:
+                    self._store.keep([keys[k] for k in places], worths, self.game.criteria)
+                found.append((places, worths))
+                waiting[places] = False
+                self.advance(len(places))
         self.count += len(coalitions)
-        return np.concatenate(done)
+        if len(found) == 1:
+            return found[0][1]
+        worths = np.empty((len(coalitions), len(self.game.criteria)))
+        for places, each in found:
+            worths[places] = each
+        return worths
+
+    def _keys(self, coalitions: Array) -> list[bytes]:
+        """The checkpoint's keys: members as bits and, for a noisy game, how often they were asked for before."""
+        if self._store is None:
+            return []
+        keys = list(map(bytes, np.packbits(coalitions, axis=1)))
+        for k, key in enumerate(keys if self.game.noisy else ()):
+            keys[k] = key + self._asked[key].to_bytes(4)
+            self._asked[key] += 1
+        return keys
+
+    def _batches(self, coalitions: Array, places: Array) -> Iterator[tuple[Array, Array]]:
+        """Worths as they are found. After a failure no batch is started, and a checkpoint gets those under way."""
+        failure: BaseException | None = None
+        timed = self.run.parallel or self._store is not None
+
+        def requests() -> Iterator[tuple[Array, Array, tuple[str, ...]]]:
+            left = places
+            while len(left) and failure is None:
+                size = self._size if timed else max(self.game.batch_size, len(places) // 256)
+                if self.run.parallel:
+                    size = min(size, len(left) // 8 + 1 + len(places) // 256)
+                taken, left = left[:size], left[size:]
+                yield taken, coalitions[taken], self.game.criteria
+
+        batch: Batch
+        for batch in self.run.map(self._shipment, requests(), ordered=False):
+            failure = failure or batch.failure
+            if count := len(batch.places):
+                fitting = int(count * _BATCH_SECONDS / max(batch.seconds, 1e-6))
+                self._size = max(
+                    1, min(fitting, max(4 * count, self._size), max(self.game.batch_size, 1 << 12))
+                )
+                yield batch.places, self._in_order(batch)
+            if failure is not None and self._store is None:
+                break
+        if failure is not None:
+            raise failure
+
+    def _in_order(self, batch: Batch) -> Array:
+        """A batch's worths under the game's criteria, which a worker's copy may have learnt in another order."""
+        criteria = self.game.criteria = self.game.criteria or batch.criteria
+        if batch.criteria == criteria:
+            return batch.worths
+        if set(batch.criteria) != set(criteria):
+            raise CoalvalError(f"Every coalition needs a worth for the same criteria: {criteria}.")
+        return batch.worths[:, [batch.criteria.index(name) for name in criteria]]
 
     def marginals(self, coalitions: Array) -> Array:
         """The game's own marginals. Each coalition counts as itself and its n neighbours."""

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Real
+from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
 
 from coalval.errors import CoalvalError, unknown
+from coalval.running.pools import on_a_worker, pool
 from coalval.running.progress import progress_bar
+from coalval.running.shipping import Shipment
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -29,8 +32,24 @@ class Run:
     seed: int = 0
     workers: int = 1
     progress: bool | None = None
+    executor: Any = None
+    checkpoint: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy that is sent to a worker does its work there."""
+        return vars(self) | {"workers": 1, "executor": None, "checkpoint": None}
 
     def __post_init__(self) -> None:
+        if not (self.executor is None or isinstance(self.executor, str) or hasattr(self.executor, "submit")):
+            raise CoalvalError(
+                "executor must be a concurrent.futures executor, a Dask client or its address."
+            )
+        if self.checkpoint is not None and not hasattr(self.checkpoint, "claim"):
+            from coalval.running.checkpoint import Checkpoint
+
+            if not isinstance(self.checkpoint, str | PathLike):
+                raise CoalvalError(f"checkpoint must be a file's path, not {self.checkpoint!r}.")
+            object.__setattr__(self, "checkpoint", Checkpoint(self.checkpoint))
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
         if self.budget is not None:
@@ -51,23 +70,39 @@ class Run:
         """The random stream of one fixed block of work, which is the same whoever runs it."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=block))
 
+    @property
+    def parallel(self) -> bool:
+        """Whether work is handed to workers."""
+        return (self.workers != 1 or self.executor is not None) and not on_a_worker()
+
     def map(
-        self, function: Callable[[Item], Output], items: Iterable[Item], *, threads: bool = False
+        self,
+        function: Callable[[Item], Output] | Shipment,
+        items: Iterable[Item],
+        *,
+        threads: bool = False,
+        ordered: bool = True,
     ) -> Iterator[Output]:
-        """Apply a function on the workers, and yield the outputs in order.
+        """Apply a function on the workers, and yield the outputs in order, or else as they come.
 
-        ``threads`` suits work that releases the interpreter's lock; otherwise workers are processes.
+        ``threads`` suits work that releases the interpreter's lock; otherwise local workers are processes. The
+        function may run on another machine, so it must change nothing but return what it finds.
         """
-        if self.workers == 1:
-            return map(function, items)
-        from joblib import Parallel, delayed
+        shipment = function if isinstance(function, Shipment) else Shipment(function)
+        if not self.parallel:
+            yield from map(shipment.function, items)
+            return
+        with pool(self.workers, self.executor, threads) as workers:
+            yield from workers.outputs(shipment, items, ordered)
 
-        pool = Parallel(self.workers, prefer="threads" if threads else "processes", return_as="generator")
-        return pool(delayed(function)(item) for item in items)
+    @property
+    def local(self) -> "Run":
+        """The same settings, for work on threads that share memory."""
+        return replace(self, executor=None)
 
     def bar(self, label: str, total: float | None) -> AbstractContextManager[Callable[[float], None]]:
         """A progress bar, as a context that yields a function to advance it."""
-        return progress_bar(label, total, self.progress)
+        return progress_bar(label, total, False if on_a_worker() else self.progress)
 
 
 def one_thread() -> AbstractContextManager[object]:

@@ -11,6 +11,7 @@ from coalval import Array
 from coalval_explain.explanation import Explanation
 from coalval_explain.game import Figures, RowGame, by_algorithm1, by_core, default_budget
 from coalval_explain.inputs import Inputs, Mixer, require_count
+from coalval_explain.kept import KeptRows
 from coalval_explain.shapley import MOST_LISTED, by_design, least_budget
 from coalval_explain.structure import Structure
 
@@ -59,28 +60,32 @@ def _route(
 
 def _block(
     model: cv.models.Model, players: list[Hashable], solver: Solver, seed: int, work: tuple[int, Mixer, Array]
-) -> list[Figures]:
+) -> dict[int, Figures]:
     start, mixer, outputs = work
-    return [
-        solver(RowGame(model, mixer, row, players, outputs), rng=cv.Run(seed=seed).rng(1, start + k))
+    return {
+        start + k: solver(
+            RowGame(model, mixer, row, players, outputs), rng=cv.Run(seed=seed).rng(1, start + k)
+        )
         for k, row in enumerate(range(mixer.size, len(outputs)))
-    ]
+    }
 
 
 def _each_row(
-    model: cv.models.Model, inputs: Inputs, outputs: Array, solver: Solver, run: cv.Run
+    model: cv.models.Model, inputs: Inputs, outputs: Array, solver: Solver, run: cv.Run, kept: KeptRows
 ) -> list[Figures]:
-    count, size, found = len(inputs.rows), inputs.size, []
-    step = int(np.clip(count // 32, 1, 16))
+    count, size, found = len(inputs.rows), inputs.size, kept.found()
+    step = int(np.clip(count // 32, 1, 16)) if run.checkpoint is None else 1
     blocks = (
         (k, inputs.block(k, k + step), np.vstack([outputs[:size], outputs[size + k : size + k + step]]))
         for k in range(0, count, step)
+        if k not in found
     )
-    with run.bar("Explaining", count) as advance:
-        for done in run.map(partial(_block, model, inputs.players, solver, run.seed), blocks):
-            found += done
+    with run.bar("Explaining", count - len(found)) as advance:
+        for done in run.map(partial(_block, model, inputs.players, solver, run.seed), blocks, ordered=False):
+            found |= done
+            kept.add(done)
             advance(len(done))
-    return found
+    return [found[k] for k in range(count)]
 
 
 def _samples(inputs: Inputs, prior: cv.Prior, run: cv.Run, samples: int | None) -> int:
@@ -152,6 +157,7 @@ def explain(
     total = None if open_ended else len(inputs.table) + planned * len(inputs.rows)
     cv.announce("exact" if exact and not structure else name, total, exact)
 
+    kept = KeptRows(model, adapted.response, inputs, (prior, method, samples), run)
     outputs, criteria = inputs.predict(adapted)
     result = partial(Explanation.of, adapted, inputs, criteria, prior, run)
     if structure and weights:
@@ -161,7 +167,7 @@ def explain(
                 solved[1], np.concatenate([solved[0], np.zeros((3, *solved[0].shape[1:]))]), "trees"
             )
     name, solver, _, _ = _route(inputs, prior, run, samples)
-    found = _each_row(adapted, inputs, outputs, solver, run)
+    found = _each_row(adapted, inputs, outputs, solver, run, kept)
     return result(
         outputs,
         np.stack([each.figures for each in found], axis=1),

@@ -68,6 +68,10 @@ class EstimatorGame(coalval.Game):
             check_cv(cv, self._y, classifier=is_classifier(estimator)).split(self._x, self._y, groups)
         )
 
+    def identity(self) -> object:
+        parts = {"X": self._x, "y": self._y, "estimator": self._estimator, "splits": self._splits}
+        return parts | {"scoring": dict(zip(self.criteria, self._scorers, strict=True))}
+
     def _scores(self, coalition: Array, train: Array, test: Array) -> list[float]:
         columns = np.flatnonzero(coalition) if coalition.any() else np.arange(1)
         x = self._x.take(columns, axis=1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,23 @@ class RegressionGame(cv.Game):
             *scoring,
             f"{self.models.title} of {design.summary()}.",
         )
+
+    def identity(self) -> object:
+        design, usual = self.design, {field.name: field.default for field in fields(Specification)}
+        options = {
+            k: given
+            for k, given in vars(self.specification).items()
+            if repr(given) != repr(usual.get(k, given))
+        }
+        options.pop("criteria", None)
+        groups = [design.absorbed, design.weights, design.copies, design.clusters]
+        data = [[(variable.name, variable.values) for variable in design.variables], design.rows, groups]
+        return {
+            "data": data,
+            "options": repr(options),
+            "criteria": self._kinds,
+            "split": self._seed * bool(self._scorers),
+        }
 
     @property
     def slow_limits(self) -> tuple[int, int]:

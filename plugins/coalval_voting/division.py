@@ -108,6 +108,6 @@ def swings(weights: cv.Array, quota: int, yes: cv.Array, run: cv.Run) -> tuple[c
         batch(batches[0])
     else:
         with run.bar("Voting", len(batches)) as advance:
-            for _ in run.map(batch, batches, threads=True):
+            for _ in run.local.map(batch, batches, threads=True):
                 advance(1)
     return chances[kind], passes

@@ -107,6 +107,9 @@ class VotingGame(cv.Game):
     def default_budget(self) -> int:
         return 1 << 25
 
+    def identity(self) -> object:
+        return {"members": self.players, "rule": list(vars(self.tests).values())}
+
     def evaluate(self, coalitions: cv.Array) -> cv.Array:
         return (
             self.tests.passes((coalitions @ self.tests.scores[:, YES] >= self.tests.levels).T)[:, None] * 1.0

@@ -96,7 +96,7 @@ class Trees:
             return len(rows)
 
         with run.bar("Explaining rows", len(x)) as advance:
-            for done in run.map(fill, range(0, len(x), step), threads=True):
+            for done in run.local.map(fill, range(0, len(x), step), threads=True):
                 advance(done)
         return values
 

@@ -1,0 +1,25 @@
+"""Two workers against one, on a game that keeps a core busy."""
+
+import tempfile
+import time
+
+from harness import row
+
+import coalval as cv
+
+
+def worth(members):
+    return sum(k * len(members) % 7 for k in range(3_000_000))
+
+
+def timed(**options):
+    start = time.perf_counter()
+    cv.value(cv.FunctionGame(worth, 7), **options)
+    return time.perf_counter() - start
+
+
+def main():
+    one = timed()
+    row("128 slow evaluations on two workers, start-up included", timed(workers=2), "one worker", one, "1.8×")
+    with tempfile.TemporaryDirectory() as folder:
+        row("The same on one worker with a checkpoint", timed(checkpoint=f"{folder}/kept"), "without", one)
