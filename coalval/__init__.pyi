@@ -33,6 +33,7 @@ from .prior import Prior as Prior
 from .prior import SizePrior as SizePrior
 from .priors.parse import as_prior as as_prior
 from .profile import Profile as Profile
+from .profile import size_weights as size_weights
 from .question import Answer as Answer
 from .question import Question as Question
 from .reading.games import load_game as load_game

@@ -1,9 +1,12 @@
+from .cells import MISSING as MISSING
 from .columns import as_frame as as_frame
 from .columns import find_members as find_members
 from .columns import find_name as find_name
 from .columns import folded as folded
 from .columns import holds_words as holds_words
+from .columns import logarithms as logarithms
 from .columns import numbers as numbers
 from .columns import place as place
+from .columns import refuse_cells as refuse_cells
 from .edges import read_edges as read_edges
 from .games import python_names as python_names

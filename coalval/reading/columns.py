@@ -79,6 +79,20 @@ def numbers(column: pd.Series, *, complete: bool = False, remedy: str = "") -> A
     return values
 
 
+def refuse_cells(column: pd.Series, wrong: Array, why: str) -> None:
+    """Name the first cell that is ``wrong``, if any is. ``why`` follows its value in the message."""
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise CoalvalError(f"In {place(column, row)}, {column.iloc[row]} {why}.")
+
+
+def logarithms(column: pd.Series) -> Array:
+    """A column's natural logarithms."""
+    values = numbers(column)
+    refuse_cells(column, values <= 0, "has no logarithm. Take the column out of --log, or mend the value")
+    return np.log(values)
+
+
 def as_frame(data: Any) -> pd.DataFrame:
     """A DataFrame, from one, from a file's path, or from anything that pandas makes one of."""
     if isinstance(data, str | PathLike):

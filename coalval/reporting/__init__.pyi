@@ -5,5 +5,6 @@ from .numbers import significant as significant
 from .report import Report as Report
 from .report import Reportable as Reportable
 from .report import Table as Table
+from .report import column as column
 from .values import details as details
 from .values import how_computed as how_computed

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from coalval.result import Result
 
-DARK, LIGHT = "#1f5f8b", "#9cc3de"
+DARK, LIGHT, ACCENT = "#1f5f8b", "#9cc3de", "#c8553d"
 MOST_BARS = 40
 
 

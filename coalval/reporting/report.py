@@ -46,3 +46,8 @@ class Reportable(ABC):
         from coalval.reporting.formats import as_html
 
         return as_html(self.report())
+
+
+def column(name: str, meaning: str) -> property:
+    """A result's attribute that gives a copy of one column of its ``frame``."""
+    return property(lambda self: self.frame[name].copy(), doc=meaning)

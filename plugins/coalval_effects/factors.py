@@ -27,7 +27,7 @@ def read(
     table = cv.read_table(path, text=orders, na=na, **options)
     for name, order in orders.items():
         column, stated = cv.reading.find_name(name, table.columns), set(map(cv.reading.folded, order))
-        blank = [code for code in (*cv.MISSING, *na) if cv.reading.folded(code) not in stated]
+        blank = [code for code in (*cv.reading.MISSING, *na) if cv.reading.folded(code) not in stated]
         table[column] = table[column].mask(table[column].isin(blank))
     return table
 

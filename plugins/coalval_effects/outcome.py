@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 _SPARSE = 0.25
 
 
-def _column(name: str, meaning: str) -> property:
-    return property(lambda self: self.frame[name].copy(), doc=meaning)
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Effects(cv.reporting.Reportable):
     """Each factor's effect. ``steps`` breaks it down by level, and ``mean`` is the mean outcome."""
@@ -39,13 +35,15 @@ class Effects(cv.reporting.Reportable):
     scales: tuple[pd.Index, ...]
     swap_draws: cv.Array | None
 
-    value = _column("value", "The mean over cells of the steps that each has.")
-    gain = _column("gain", "The mean step up to the present level.")
-    loss = _column("loss", "The mean step to the next level.")
-    stderr = _column("stderr", "The standard error of the value.")
-    low = _column("low", "The lower end of the value's 95% interval.")
-    high = _column("high", "The upper end of the value's 95% interval.")
-    unmatched = _column("unmatched", "The share of the data in cells with no neighbour in this factor.")
+    value = cv.reporting.column("value", "The mean over cells of the steps that each has.")
+    gain = cv.reporting.column("gain", "The mean step up to the present level.")
+    loss = cv.reporting.column("loss", "The mean step to the next level.")
+    stderr = cv.reporting.column("stderr", "The standard error of the value.")
+    low = cv.reporting.column("low", "The lower end of the value's 95% interval.")
+    high = cv.reporting.column("high", "The upper end of the value's 95% interval.")
+    unmatched = cv.reporting.column(
+        "unmatched", "The share of the data in cells with no neighbour in this factor."
+    )
 
     def _place(self, factor: Hashable) -> int:
         return list(self.frame.index).index(cv.reading.find_name(factor, self.frame.index, "factor"))

@@ -9,7 +9,7 @@ from coalval.reporting import number_format, plots
 from coalval_explain.explanation import Explanation
 from coalval_explain.report import cell_text
 
-_UP, _DOWN = "#c8553d", plots.DARK
+_UP, _DOWN = plots.ACCENT, plots.DARK
 _MOST_FEATURES, _MOST_PANELS, _MOST_POINTS = 15, 4, 2000
 
 

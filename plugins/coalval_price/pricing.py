@@ -155,8 +155,8 @@ class Prices(Reportable):
             prices = np.r_[market.levels[0] - margin, market.levels, market.levels[-1] + margin]
             supply, demand = np.pad(market.sellers, 1).cumsum(), np.pad(market.buyers, 1)[::-1].cumsum()[::-1]
             left.step(prices, supply, where="post", color=plots.DARK, label="sellers")
-            left.step(prices, demand, where="pre", color="#d9822b", label="buyers")
-            for masses, colour in ((market.sellers, plots.DARK), (market.buyers, "#d9822b")):
+            left.step(prices, demand, where="pre", color=plots.ACCENT, label="buyers")
+            for masses, colour in ((market.sellers, plots.DARK), (market.buyers, plots.ACCENT)):
                 if market.bandwidth:
                     right.plot(market.grid, market.density(masses), color=colour)
                 else:

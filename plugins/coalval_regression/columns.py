@@ -3,11 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import coalval as cv
-from coalval import Array
 from coalval_regression.specification import Specification, as_names
 from coalval_regression.variables import Variable
 
@@ -35,9 +33,7 @@ class Columns:
         column = self.column(name)
         if column.name not in self.logged:
             return Variable.of(column, column.name in self.categorical)
-        values = cv.reading.numbers(column)
-        self._refuse(column, values <= 0, "has no logarithm. Take the column out of --log, or mend the value")
-        return Variable(column.name, np.log(values))
+        return Variable(column.name, cv.reading.logarithms(column))
 
     def codes(self, name: Hashable) -> Variable:
         """A column that says which rows belong together."""
@@ -47,16 +43,10 @@ class Columns:
         """A column of weights."""
         column = self.column(name)
         values = cv.reading.numbers(column)
-        self._refuse(column, values < 0, "is negative, and a weight cannot be")
-        self._refuse(
+        cv.reading.refuse_cells(column, values < 0, "is negative, and a weight cannot be")
+        cv.reading.refuse_cells(
             column,
             whole & (values % 1 > 0),
             "is no count of observations. For sampling weights, use --weights",
         )
         return Variable(column.name, values)
-
-    @staticmethod
-    def _refuse(column: pd.Series, wrong: Array, why: str) -> None:
-        if wrong.any():
-            row = int(wrong.argmax())
-            raise cv.CoalvalError(f"In {cv.reading.place(column, row)}, {column.iloc[row]} {why}.")

@@ -86,7 +86,7 @@ def test_pairs_average_over_every_swap():
     data = twins(np.random.default_rng(3), 7)
     differences = data.iloc[::2].reset_index(drop=True) - data.iloc[1::2].reset_index(drop=True)
     signs = itertools.product([1, -1], repeat=7)
-    every = [by_definition(differences.mul(sign, axis=0), ["x0", "x1"], "x0")[0] for sign in signs]
+    every = [by_definition(differences.mul(list(sign), axis=0), ["x0", "x1"], "x0")[0] for sign in signs]
     found = effects(data.sample(frac=1, random_state=0), "y", ["x0", "x1"], pairs="pair", bootstrap=20_000)
     assert found.value["x0"] == pytest.approx(np.nanmean(every), abs=0.03 * np.nanstd(every) + 1e-9)
 

@@ -1,0 +1,2 @@
+from .detecting import outliers as outliers
+from .outcome import Outliers as Outliers
