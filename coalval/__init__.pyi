@@ -19,6 +19,7 @@ from .engines.posterior import posterior as posterior
 from .engines.replicates import average as average
 from .engines.size_sums import fold_sizes as fold_sizes
 from .errors import CoalvalError as CoalvalError
+from .errors import CoalvalWarning as CoalvalWarning
 from .errors import counted as counted
 from .errors import listing as listing
 from .errors import unknown as unknown

@@ -1,11 +1,21 @@
-"""The one exception that bad input raises, and the wording that its messages share."""
+"""The one exception that bad input raises, the one warning, and the wording that their messages share."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class CoalvalError(ValueError):
     """Input that coalval cannot use. The message names the cause and, where there is one, the remedy."""
+
+
+class CoalvalWarning(UserWarning):
+    """Something about an input that its user should know. A command prints it among the result's notes."""
+
+
+def remark(text: str) -> None:
+    """Give a ``CoalvalWarning``."""
+    warnings.warn(text, CoalvalWarning, stacklevel=2)
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -244,9 +244,29 @@ class Result(Reportable):
 
     def plot(self) -> Figure:
         """Bars of the values, split into gain and loss, with 95% intervals for estimates."""
-        from coalval.reporting.plots import value_plot
+        from coalval.reporting.value_plots import value_plot
 
         return value_plot(self)
+
+    def plot_shares(self) -> Figure:
+        """Each player's share under every criterion."""
+        from coalval.reporting.value_plots import share_plot
+
+        return share_plot(self)
+
+    def plot_sizes(self) -> Figure:
+        """How values and ranks move with the expected size of a binomial prior, under the first criterion."""
+        from coalval.reporting.value_plots import size_plot
+
+        return size_plot(self, self._profile())
+
+    def views(self) -> dict[str, Callable[[], Figure]]:
+        views = super().views()
+        if self.question.asks_d_value and len(self.criteria) > 1:
+            views["shares"] = self.plot_shares
+        if self.question.asks_d_value and self.answer.profile is not None and len(self.game.players) > 1:
+            views["sizes"] = self.plot_sizes
+        return views
 
     @cached_property
     def _figures(self) -> dict[str, Array]:

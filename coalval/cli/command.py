@@ -3,15 +3,19 @@
 import inspect
 import os
 import re
+import shlex
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 import typer
 
 from coalval.cli.options import Options, Output
-from coalval.errors import CoalvalError
+from coalval.errors import CoalvalError, CoalvalWarning, unknown
 from coalval.reporting.files import PLOT_FILES, REPORT_FILES, check_destination, replace_file
 
 _DRY_RUN = inspect.Parameter(
@@ -57,49 +61,82 @@ def _inputs(given: Mapping[str, Any]) -> Iterator[Path]:
     for name, argument in given.items():
         if name not in ("output", "plot") and isinstance(argument, str | Path):
             pieces = {str(argument), *re.split("[:,=]", str(argument))}
+            pieces = {"/dev/stdin" if piece == "-" else piece for piece in pieces}
             yield from (Path(piece) for piece in pieces if os.path.isfile(piece))
 
 
-def _emit(result: Any, output: Output) -> None:
-    from coalval.reporting.formats import FORMATS, printable
+@contextmanager
+def _remarks() -> Iterator[list[str]]:
+    """Collect the ``CoalvalWarning``s, which belong among a result's notes. Other warnings show as usual."""
+    found: list[str] = []
+    with warnings.catch_warnings(action="always", category=CoalvalWarning):
+        usual = warnings.showwarning
+
+        def show(message: Any, *rest: Any, **more: Any) -> None:
+            if isinstance(message, CoalvalWarning):
+                found.append(str(message))
+            else:
+                usual(message, *rest, **more)
+
+        warnings.showwarning = show
+        yield found
+
+
+def _emit(result: Any, output: Output, remarks: list[str], about: str) -> None:
+    """Print and write. Neither a closed pipe nor a file that cannot be written costs the other's copy."""
+    from coalval.reporting.formats import printable
+    from coalval.reporting.report import Reportable
+    from coalval.reporting.writing import FORMATS, write_report
 
     if not hasattr(result, "report"):
         raise CoalvalError(f"The command gave a {type(result).__name__}. It must give a result, or None.")
     report = result.report()
-    if output.output is not None:
-        text = FORMATS[REPORT_FILES[output.output.suffix.lower()]](report)
-        replace_file(output.output, lambda draft: draft.write_text(text, encoding="utf-8"))
-    sys.stdout.write(FORMATS[output.format](report))
-    if output.format == "csv":
-        print(*map(printable, report.notes), sep="\n", file=sys.stderr)
+    report = replace(report, notes=(*dict.fromkeys(remarks), *report.notes))
+    remarks.clear()
+    views = getattr(type(result), "views", Reportable.views)(result)
+    try:
+        sys.stdout.write(FORMATS[output.format](report))
+        if output.format == "csv":
+            print(*map(printable, report.notes), sep="\n", file=sys.stderr)
+    finally:
+        if output.output is not None:
+            write_report(report, output.output, views, about, shlex.join(["coalval", *sys.argv[1:]]))
     if output.plot is not None:
-        if not hasattr(result, "plot"):
-            raise CoalvalError("This command has no plot.")
-        replace_file(output.plot, result.plot().savefig)
+        if output.view not in views:
+            raise unknown("view", output.view, views) if views else CoalvalError("This command has no plot.")
+        replace_file(output.plot, views[output.view]().savefig)
+
+
+def _checked_output(given: Mapping[str, Any]) -> Output:
+    output = _call(Output, given)
+    for path, suffixes in ((output.output, REPORT_FILES), (output.plot, PLOT_FILES)):
+        if path is not None:
+            check_destination(path, suffixes, _inputs(given))
+    written = [given[name].resolve() for name in ("output", "plot", "checkpoint") if given.get(name)]
+    if len(set(written)) < len(written):
+        raise CoalvalError("Give the output, the plot and the checkpoint each a file of its own.")
+    return output
 
 
 def as_command(name: str, function: Callable[..., Any]) -> Any:
     """Build the command: the function's options, the output options, and status 2 for bad input."""
 
+    about = inspect.getdoc(function) or name
+
     def run(**given: Any) -> None:
         try:
-            output = _call(Output, given)
-            for path, suffixes in ((output.output, REPORT_FILES), (output.plot, PLOT_FILES)):
-                if path is not None:
-                    check_destination(path, suffixes, _inputs(given))
-            written = [given[name].resolve() for name in ("output", "plot", "checkpoint") if given.get(name)]
-            if len(set(written)) < len(written):
-                raise CoalvalError("Give the output, the plot and the checkpoint each a file of its own.")
-            if given.get("dry_run"):
-                from coalval.running.dry_run import dry_run
+            with _remarks() as remarks:
+                output = _checked_output(given)
+                if given.get("dry_run"):
+                    from coalval.running.dry_run import dry_run
 
-                _emit(dry_run(_call, function, given), Output(output.format))
-            elif (result := _call(function, given)) is not None:
-                _emit(result, output)
+                    _emit(dry_run(_call, function, given), Output(output.format), remarks, about)
+                elif (result := _call(function, given)) is not None:
+                    _emit(result, output, remarks, about.partition("Example:")[0].strip())
         except CoalvalError as error:
             from coalval.reporting.formats import printable
 
-            print(f"Error: {printable(str(error))}", file=sys.stderr)
+            print(*map(printable, [*remarks, f"Error: {error}"]), sep="\n", file=sys.stderr)
             raise typer.Exit(2) from None
         except KeyboardInterrupt:
             kept = f" Finished work is in {given['checkpoint']}." if given.get("checkpoint") else ""

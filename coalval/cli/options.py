@@ -83,10 +83,11 @@ class Reading(Options):
         None
     )
     encoding: Annotated[str | None, _in("Reading", "If not UTF-8, UTF-16 or Windows-1252.")] = None
+    sheet: Annotated[str | None, _in("Reading", "A workbook's sheet, by name or number.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """The options of ``read_table``."""
-        return {"na": names(self.na) or (), "decimal": self.decimal, "encoding": self.encoding}
+        return vars(self) | {"na": names(self.na) or ()}
 
     def table(self, path: str, text: Collection[str] = ()) -> "pd.DataFrame":
         """Read a table file. The columns in ``text`` are kept as written."""
@@ -205,6 +206,12 @@ class Solving(Running):
 class Output(Options):
     """Where results go. Every command has these."""
 
-    format: Annotated[Literal["table", "csv", "json"], _in("Output", "What to print.")] = "table"
-    output: Annotated[Path | None, _in("Output", "Also write a .csv, .json or .txt file.")] = None
+    format: Annotated[Literal["table", "csv", "json", "md", "tex"], _in("Output", "What to print.")] = "table"
+    output: Annotated[
+        Path | None,
+        _in("Output", "Also write .html, .xlsx, .md, .tex, .csv, .json or .txt."),
+    ] = None
     plot: Annotated[Path | None, _in("Output", "Draw a .png, .svg or .pdf file.")] = None
+    view: Annotated[str, _in("Output", "Which plot to draw: main, or where they apply shares or sizes.")] = (
+        "main"
+    )

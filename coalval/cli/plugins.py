@@ -74,7 +74,7 @@ def _plugins(
 
     Example: coalval plugins
     """
-    from coalval.reporting.formats import FORMATS
+    from coalval.reporting.writing import FORMATS
 
     sys.stdout.write(FORMATS[format](report()))
 

@@ -23,7 +23,7 @@ METHOD = "surrogates"
 _LEAST_EXTRA = 12
 _POOLED = 0.3
 """The part of a player's variance that is taken from all the players', since a few large errors decide it."""
-_FLATTERY = 1.5
+_FLATTERY = 2.5
 
 
 class _Estimator:

@@ -27,7 +27,8 @@ def table_game(frame: pd.DataFrame, missing: str = "error") -> TableGame:
         )
     if (again := np.flatnonzero(pd.Index(row_keys(coalitions).tolist()).duplicated())).size:
         raise CoalvalError(
-            f"Line {frame.index[again[0]]} of {source} lists {describe(coalitions[again[0]], players)} again. "
+            f"In {source}, {frame.index.name} {frame.index[again[0]]} lists "
+            f"{describe(coalitions[again[0]], players)} again. "
             f"{_DIVIDENDS} Otherwise keep one row for each coalition."
         )
     worths = np.column_stack([numbers(frame[name], complete=True) for name in criteria])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coalval.errors import CoalvalError, listing
 
-REPORT_FILES = {".csv": "csv", ".json": "json", ".txt": "table"}
+REPORT_FILES = (".csv", ".json", ".txt", ".md", ".tex", ".html", ".xlsx")
 PLOT_FILES = (".png", ".svg", ".pdf")
 
 

@@ -1,12 +1,11 @@
-"""A report as text, CSV, JSON or HTML. In each, users' names stay plain text."""
+"""A report as text, CSV or JSON. In each, users' names stay plain text."""
 
-import html
 import io
 import json
 import math
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -85,12 +84,3 @@ def as_json(report: Report) -> str:
     """The details, the rows and the notes. An undefined figure is null."""
     document = plain({**report.details, "rows": report.frame, "notes": report.notes})
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
-
-
-def as_html(report: Report) -> str:
-    """Tables and notes as an HTML fragment."""
-    parts = [f"<p><b>{html.escape(t.title)}</b></p>{t.cells.to_html(index=False)}" for t in report.tables]
-    return "\n".join([*parts, *(f"<p>{html.escape(note)}</p>" for note in report.notes)])
-
-
-FORMATS: dict[str, Callable[[Report], str]] = {"table": as_text, "csv": as_csv, "json": as_json}

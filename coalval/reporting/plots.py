@@ -1,4 +1,4 @@
-"""Plots of results."""
+"""What all plots share."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from coalval.reporting.formats import printable
@@ -16,7 +15,6 @@ from coalval.reporting.formats import printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from coalval.result import Result
 
 DARK, LIGHT, ACCENT = "#1f5f8b", "#9cc3de", "#c8553d"
 MOST_BARS = 40
@@ -57,32 +55,3 @@ def bar_panels(names: Iterable[object], count: int) -> tuple[Figure, list[Axes]]
         panel.axvline(0, color="black", linewidth=0.8)
         panel.locator_params(axis="x", nbins=5)
     return figure, panels
-
-
-def value_plot(result: Result) -> Figure:
-    """A panel of bars for each criterion, in the order of the first."""
-    first = result[result.criteria[0]].value
-    shown = np.argsort(-first.abs().to_numpy(), kind="stable")[:MOST_BARS]
-    shown = shown[np.argsort(-first.to_numpy()[shown], kind="stable")]
-    figure, panels = bar_panels(first.index[shown], len(result.criteria))
-    lines = np.arange(len(shown))
-    for panel, criterion in zip(panels, result.criteria, strict=True):
-        one = result[criterion]
-        value = one.value.to_numpy()[shown]
-        if {"gain", "loss"} <= set(result.answer.columns):
-            gain, loss = one.gain.to_numpy()[shown], one.loss.to_numpy()[shown]
-            panel.barh(lines, gain, color=DARK, label="gain when in")
-            panel.barh(
-                lines, loss, left=np.where(gain * loss > 0, gain, 0), color=LIGHT, label="loss when out"
-            )
-        else:
-            panel.barh(lines, value, color=LIGHT)
-        spread = None if result.exact else 1.96 * one.stderr.to_numpy()[shown]
-        name = "value" if result.exact else "estimate, 95% interval"
-        panel.errorbar(value, lines, xerr=spread, fmt="o", color="black", markersize=3, label=name)
-        panel.use_sticky_edges = False
-        panel.set_xlabel(label(criterion))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    cut = f": the largest {MOST_BARS} of {len(first):,}" if len(first) > MOST_BARS else ""
-    figure.suptitle(f"{result.question.valuation.title} under the {label(result.prior)} prior{cut}")
-    return figure

@@ -1,11 +1,16 @@
 """What a result has to say, apart from any format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,23 @@ class Reportable(ABC):
     def report(self) -> Report:
         """Tables and notes."""
 
+    def views(self) -> "dict[str, Callable[[], Figure]]":
+        """The plots that suit this result, by name. The first is ``plot()``."""
+        return {"main": self.plot} if hasattr(self, "plot") else {}
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write a .csv, .json, .txt, .md, .tex, .html or .xlsx file, whole or not at all."""
+        from coalval.reporting.writing import write_report
+
+        write_report(self.report(), Path(path), self.views())
+
     def __repr__(self) -> str:
         from coalval.reporting.formats import as_text
 
         return as_text(self.report()).rstrip()
 
     def _repr_html_(self) -> str:
-        from coalval.reporting.formats import as_html
+        from coalval.reporting.page import as_html
 
         return as_html(self.report())
 

@@ -38,7 +38,7 @@ def _key(level: Any) -> Any:
         number = float(level)
     except (TypeError, ValueError):
         number = np.nan
-    return cv.reading.folded(level) if np.isnan(number) else number
+    return cv.reading.folded(level).rstrip(".") if np.isnan(number) else number
 
 
 def _stated(column: pd.Series, order: Iterable[Any]) -> Factor:

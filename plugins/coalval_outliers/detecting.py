@@ -44,7 +44,9 @@ def outliers(
     figures = {"score": score, "p_value": p_value, "outlier": p_value < level, "distance": distance}
     if fixed is not None:
         figures |= _literal(prepared, fitted, fixed)
-    return Outliers(pd.DataFrame(figures, frame.index), level, fixed, prepared, fitted)
+    return Outliers(
+        pd.DataFrame(figures, frame.index), level, fixed, prepared, fitted, "source" in frame.attrs
+    )
 
 
 def _logged(frame: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:

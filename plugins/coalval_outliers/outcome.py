@@ -28,6 +28,7 @@ class Outliers(cv.reporting.Reportable):
     prior: cv.Prior | None
     prepared: Prepared
     fit: Fit
+    from_file: bool
 
     score = cv.reporting.column("score", "The row's effect on the covariance determinant.")
     p_value = cv.reporting.column("p_value", "The chance of so large an effect from an ordinary row.")
@@ -56,11 +57,9 @@ class Outliers(cv.reporting.Reportable):
         """A row for each row of the data, as in the CSV. A file's rows are counted from 1, beside their lines."""
         index, words = self.frame.index, self.prepared.words.values()
         labels = next((column for column in words if column.is_unique and column.notna().all()), None)
-        lead = (
-            {"row": np.arange(1, len(index) + 1), "line": index}
-            if index.name == "line"
-            else {"row": list(index)}
-        )
+        lead = {"row": list(index)}
+        if self.from_file:
+            lead = {"row": list(range(1, len(index) + 1)), "line": list(index)}
         if labels is not None:
             lead["label"] = labels.astype(str).to_numpy()
         figures = {name: column.to_numpy() for name, column in self.frame.items()}

@@ -1,6 +1,6 @@
 """What ``select`` returns, and how it reads."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -141,6 +141,9 @@ class Selection(cv.reporting.Reportable):
         return cv.reporting.Report(
             (*self._tables(), *more.tables, *model.tables), notes, self.to_frame(), details
         )
+
+    def views(self) -> "dict[str, Callable[[], Figure]]":
+        return self.result.views() | {"main": self.plot, "values": self.result.plot}
 
     def plot(self) -> "Figure":
         """Bars of each variable's shares and evidence, dark for those that are kept."""

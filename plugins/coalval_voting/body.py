@@ -19,7 +19,7 @@ _MARKS = {"yes": 1, "y": 1, "x": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false":
 
 def _members(table: pd.DataFrame, name: Hashable) -> list[Hashable]:
     """The names, which may not be missing or differ in case and spaces alone."""
-    in_index = name == "name" and table.index.name != "line" and "name" not in map(cv.reading.folded, table)
+    in_index = name == "name" and "source" not in table.attrs and "name" not in map(cv.reading.folded, table)
     column = table.index.to_series() if in_index else table[cv.reading.find_name(name, table)]
     if column.isna().any():
         raise cv.CoalvalError(f"In {cv.reading.place(column, column.isna().argmax())}, a name is missing.")

@@ -1,0 +1,75 @@
+"""Tables in text files."""
+
+import io
+from typing import BinaryIO
+
+import chardet
+import pandas as pd
+
+from coalval.errors import CoalvalError
+from coalval.reading.cells import Spelling, decimal_mark, parsed
+from coalval.reading.layout import find_layout
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_SNIFFED = 1 << 24
+_PARSED_EXACTLY = 5_000_000
+
+
+def read_delimited(file: BinaryIO, spelling: Spelling, encoding: str | None) -> pd.DataFrame:
+    """Read CSV or TSV. The frame's index is the file's line numbers."""
+    head = file.read(_SNIFFED)
+    encoding = encoding or chardet.detect(head, max_bytes=_SNIFFED, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise CoalvalError(
+            "it is not a text file. If it is, name its encoding with --encoding. A file in another format needs "
+            "that format's ending, such as .xlsx."
+        )
+    file.seek(0)
+    with io.TextIOWrapper(file, encoding) as lines:
+        layout = find_layout(lines)
+        if not layout.lines:
+            raise CoalvalError("it has a header but no rows.")
+        names, missing = layout.names, spelling.missing
+        raw = {k for k, name in enumerate(names) if spelling.is_text(name)}
+        decimal = spelling.decimal or decimal_mark(layout.sample, names, layout.separator, raw)
+        lines.seek(0)
+        for _ in range(layout.start):
+            lines.readline()
+        frame = pd.read_csv(
+            _Headed(layout.separator.join(map(str, range(len(names)))) + "\n", lines),
+            sep=layout.separator,
+            decimal=decimal,
+            usecols=range(len(names)),
+            nrows=len(layout.lines),
+            index_col=False,
+            dtype=dict.fromkeys(map(str, raw), object),
+            keep_default_na=False,
+            na_values={str(k): [""] if k in raw else missing for k in range(len(names))} if raw else missing,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            **_precision(len(layout.lines) * len(names)),
+        )
+    for k, dtype in enumerate(frame.dtypes):
+        if k not in raw and not pd.api.types.is_numeric_dtype(dtype):
+            frame[str(k)] = parsed(frame[str(k)], decimal, missing)
+    frame.columns, frame.index = names, pd.Index(layout.lines, name="line")
+    return frame
+
+
+def _precision(cells: int) -> dict[str, str]:
+    """Before 3.1, pandas' default parser loses up to four digits. Its exact one is slow, and its legacy one
+    is within a few units in the last place."""
+    if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
+        return {}
+    return {"float_precision": "round_trip" if cells < _PARSED_EXACTLY else "legacy"}
+
+
+class _Headed(io.TextIOBase):
+    """A stream with a line put in front. pandas sizes a table by its first line, which may be blank or short."""
+
+    def __init__(self, header: str, rest: io.TextIOBase) -> None:
+        self._header, self._rest = header, rest
+
+    def read(self, size: int | None = -1) -> str:
+        header, self._header = self._header, ""
+        return header + self._rest.read(-1 if size is None else size)
