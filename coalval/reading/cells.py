@@ -153,10 +153,11 @@ class Spelling:
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Read cells that have types, among which text may still spell a number or a missing value."""
         names, loose = list(frame.columns), {}
-        for k, (name, column) in enumerate(frame.items()):
-            if self.is_text(name):
+        for k in [k for k, dtype in enumerate(frame.dtypes) if dtype.kind == "O" or self.is_text(names[k])]:
+            column = frame.iloc[:, k]
+            if self.is_text(names[k]):
                 frame.isetitem(k, column.astype(object).map(as_text, na_action="ignore").where(column != ""))
-            elif column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
+            elif not isinstance(column.dtype, pd.CategoricalDtype):
                 cells = column.to_numpy(dtype=object, na_value=np.nan, copy=True)
                 if pd.api.types.infer_dtype(cells) == "mixed":  # Such as lists, which cannot be compared.
                     cells = np.array([c if np.isscalar(c) else str(c) for c in cells], dtype=object)

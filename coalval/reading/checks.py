@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,10 @@ _TOTAL = (
 )
 _SUMMARY = re.compile(rf"{_TOTAL}|average|mean", re.I)
 _HINT = re.compile(rf"\b({_TOTAL}|all|overall)\b", re.I)
-_MOST_SEARCHED = 100_000
+_SHORT, _MOST_SEARCHED = 5000, 100_000
 _CODES = (9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
 _LONGEST_SCALE = 10
+_ON_A_SCALE = {*range(_LONGEST_SCALE + 1), *_CODES}
 
 
 def tidied(frame: pd.DataFrame) -> pd.DataFrame:
@@ -25,8 +27,10 @@ def tidied(frame: pd.DataFrame) -> pd.DataFrame:
         raise CoalvalError(f"more than one column is named {listing(map(repr, repeated))}. Rename one.")
     filled = np.zeros(len(frame), dtype=bool)
     for _, column in frame.items():
-        filled |= column.notna().to_numpy()
-    frame = frame if filled.all() else frame[filled]
+        if (filled := filled | column.notna().to_numpy()).all():
+            break
+    else:
+        frame = frame[filled]
     if frame.empty:
         raise CoalvalError("it has a header but no rows.")
     _refuse_totals(frame)
@@ -40,9 +44,19 @@ def tidied(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
+def _numeric(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The numeric columns. A small table is converted whole, which is far quicker if it is wide."""
+    chosen = [dtype.kind in "fiu" for dtype in frame.dtypes]
+    if len(frame) <= _SHORT:
+        return dict(
+            zip(frame.columns[chosen], frame.loc[:, chosen].to_numpy(float, na_value=np.nan).T, strict=True)
+        )
+    return {name: column.to_numpy(float) for name, column in compress(frame.items(), chosen)}
+
+
 def _refuse_totals(frame: pd.DataFrame) -> None:
-    numeric = [column.to_numpy(float) for _, column in frame.items() if column.dtype.kind in "fiu"]
-    words = [column for _, column in frame.items() if column.dtype.kind == "O"]
+    numeric = list(_numeric(frame).values())
+    words = [frame.iloc[:, k] for k, dtype in enumerate(frame.dtypes) if dtype.kind == "O"]
     for row in (_end_total(numeric, words, len(frame)), _subtotal(numeric, words)):
         if row is not None:
             raise CoalvalError(
@@ -83,14 +97,14 @@ def _subtotal(numeric: list[np.ndarray], words: list[pd.Series]) -> int | None:
 
 def _short_scale(values: np.ndarray) -> bool:
     """A glance that clears nearly every column."""
-    return bool(np.isin(np.abs(np.nan_to_num(values)), (*range(_LONGEST_SCALE + 1), *_CODES)).all())
+    return all(each != each or abs(each) in _ON_A_SCALE for each in values.tolist())
 
 
 def point_out_codes(frame: pd.DataFrame, source: str) -> None:
     """Remark on values such as a 99 among ratings of 1 to 5."""
     found: dict[float, list[str]] = {}
-    for name, column in frame.items():
-        if column.dtype.kind not in "fiu" or not _short_scale((values := column.to_numpy(float))[:50]):
+    for name, values in _numeric(frame).items():
+        if not _short_scale(values[:50]):
             continue
         seen = pd.unique(values)
         coded, scale = seen[np.isin(np.abs(seen), _CODES)], seen[np.abs(seen) <= _LONGEST_SCALE]

@@ -49,7 +49,7 @@ def read_table(
             file = opened if opened.seekable() else io.BytesIO(opened.read())
             _require_size(file, MOST_WORKBOOK_BYTES if ending in WORKBOOKS else MOST_BYTES)
             if ending in WORKBOOKS:
-                frame = read_workbook(file, spelling, sheet)
+                frame = read_workbook(file, spelling, sheet, merges=ending != ".ods")
             elif sheet is not None:
                 raise CoalvalError("it is not a workbook, so it has no sheets. Leave out --sheet.")
             elif ending in TYPED_FILES:

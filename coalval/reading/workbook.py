@@ -13,21 +13,20 @@ from coalval.reading.layout import SAMPLE, TAIL, extent, find_header, footnotes
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_workbook(file: BinaryIO, spelling: Spelling, sheet: str | int | None) -> pd.DataFrame:
-    """Read one sheet. The frame's index is the sheet's row numbers."""
+def read_workbook(file: BinaryIO, spelling: Spelling, sheet: str | int | None, merges: bool) -> pd.DataFrame:
+    """Read one sheet, in a format that may tell its ``merges``. The frame's index is the sheet's row numbers."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        chosen = (
-            _first_table(book) if sheet is None else book.get_sheet_by_name(_named(sheet, book.sheet_names))
-        )
+        name = _first_table(book) if sheet is None else _named(sheet, book.sheet_names)
+        chosen = book.get_sheet_by_name(name, load_merged_cells=merges)
     except CalamineError as error:
         raise CoalvalError(f"it is damaged, protected or no workbook ({error}). Save it again.") from None
     cells = np.array(chosen.to_python(), dtype=object)
     top, left = chosen.start or (0, 0)
     # A label that is merged down a column belongs to each of those rows.
-    for (first, column), (last, end) in chosen.merged_cell_ranges or ():
+    for (first, column), (last, end) in chosen.merged_cell_ranges if merges else ():
         if column == end and first >= top and 0 <= column - left < chosen.width and first - top < len(cells):
             cells[first - top : last - top + 1, column - left] = cells[first - top, column - left]
     records = [(top + k + 1, list(map(as_text, row))) for k, row in enumerate(cells[:SAMPLE])]
@@ -51,13 +50,12 @@ def _first_table(book: Any) -> Any:
 
     wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == wanted]
+    if len(names) == 1:
+        return names[0]
     for name in names:
-        sheet = book.get_sheet_by_name(name)
-        head = [list(map(as_text, row)) for row in sheet.to_python(nrows=SAMPLE)]
-        if len(names) == 1:
-            return sheet
-        if sum(extent(row) > 1 for row in head) > 1:
+        head = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SAMPLE)
+        if sum(extent(list(map(as_text, row))) > 1 for row in head) > 1:
             others = listing(each for each in names if each != name)
             remark(f"Read the sheet {name!r}. To read another ({others}), name it with --sheet.")
-            return sheet
+            return name
     raise CoalvalError(f"no sheet holds a table. Choose among {listing(book.sheet_names)} with --sheet.")

@@ -16,9 +16,10 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: white; max-width: 62rem; margin: 2rem auto;
   padding: 0 1rem; overflow-wrap: break-word }
 h1 { font-size: 1.6rem } h2 { font-size: 1.2rem; margin-top: 2.2rem }
-div { overflow-x: auto; margin-bottom: 1.6rem }
+div { overflow: auto; margin-bottom: 1.6rem } @media screen { div { max-height: 46rem } }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; border-block: 2px solid }
-thead th { border-bottom: 1px solid } th, td { padding: .2rem .7rem; vertical-align: top; max-width: 26rem }
+thead th { position: sticky; top: 0; background: white; box-shadow: inset 0 -1px }
+th, td { padding: .2rem .7rem; vertical-align: top; max-width: 26rem }
 tbody tr:nth-child(even) { background: #f1f5f8 }
 p { margin: .4rem 0 } img { display: block; max-width: 100%; margin: 1.5rem 0 }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 0 1.2rem } dd { margin: 0 }
@@ -33,7 +34,11 @@ def _tag(name: str, text: object, attributes: str = "") -> str:
 
 
 def _table(table: Table) -> str:
-    sides = ["left" if name in table.left else "right;white-space:nowrap" for name in table.cells]
+    sides = [
+        ("left" if name in table.left else "right")
+        + ";white-space:nowrap" * (max(map(len, cells), default=0) < 30)
+        for name, cells in table.cells.items()
+    ]
 
     def row(kind: str, cells: Any) -> str:
         tags = (

@@ -14,7 +14,7 @@ GROSS = 1e4
 COLLINEAR = 1e-10
 """The share of its variance that a column must keep, given the earlier columns."""
 
-SPARE_ROWS = 5
+SPARE_ROWS, MOST_COLUMNS = 5, 1000
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,10 @@ def prepare(frame: pd.DataFrame, columns: Iterable[Hashable] | None, robust: boo
     named = columns is not None
     wanted = frame.columns if columns is None else [columns] if isinstance(columns, str) else columns
     chosen = dict.fromkeys(cv.reading.find_name(name, frame.columns) for name in wanted) if named else wanted
+    if len(chosen) > MOST_COLUMNS:
+        raise cv.CoalvalError(
+            f"There are {len(chosen):,} columns, and the limit is {MOST_COLUMNS:,}. Choose fewer with --columns."
+        )
     aside: dict[Hashable, str] = {}
     numeric: dict[Hashable, cv.Array] = {}
     words: dict[Hashable, pd.Series] = {}

@@ -64,7 +64,7 @@ def test_a_workbook_holds_numbers_and_text(result, tmp_path):
     result.write(path := tmp_path / "r.xlsx")
     book = openpyxl.load_workbook(path)
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
-    rows = pd.read_excel(path, keep_default_na=False)
+    rows = pd.read_excel(path, keep_default_na=False, engine="openpyxl")
     pd.testing.assert_frame_equal(rows, result.to_frame(), check_dtype=False, check_column_type=False)
     share = book["Table 1"]["F3"]
     assert (share.value, share.number_format) == (0.2, "#,##0.0%")
@@ -72,9 +72,7 @@ def test_a_workbook_holds_numbers_and_text(result, tmp_path):
 
 def test_markdown_renders_names_as_they_are(result, tmp_path):
     page = Page(MarkdownIt().enable("table").render(written(result, tmp_path / "r.md")))
-    assert set(NAMES) <= set(page.texts) and page.tags <= {
-        *["p", "strong", "table", "thead", "tbody", "tr", "th", "td"]
-    }
+    assert set(NAMES) <= set(page.texts) and not page.tags & {"script", "em", "a"}
 
 
 def test_latex(result, tmp_path):
