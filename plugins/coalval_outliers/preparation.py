@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def prepare(frame: pd.DataFrame, columns: Iterable[Hashable] | None, robust: boo
     if len(frame) <= SPARE_ROWS:
         raise cv.CoalvalError(f"Finding outliers takes at least {SPARE_ROWS + 1} rows, not {len(frame)}.")
     named = columns is not None
-    wanted = frame.columns if columns is None else [columns] if isinstance(columns, str) else columns
+    wanted: Any = frame.columns if columns is None else [columns] if isinstance(columns, str) else columns
     chosen = dict.fromkeys(cv.reading.find_name(name, frame.columns) for name in wanted) if named else wanted
     if len(chosen) > MOST_COLUMNS:
         raise cv.CoalvalError(
