@@ -237,6 +237,12 @@ class Result(Reportable):
 
         return (*self.game.notes, *self.answer.notes, *cautions(self))
 
+    def conclusion(self) -> str:
+        """What to conclude under the first criterion, in a sentence."""
+        from coalval.reporting.values import conclusion
+
+        return conclusion(self[self.criteria[0]])
+
     def report(self) -> Report:
         from coalval.reporting.values import value_report
 

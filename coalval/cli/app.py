@@ -1,5 +1,6 @@
 """The ``coalval`` application. A command is built only when it is called or listed."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -18,7 +19,7 @@ _OWN: dict[str, Callable[[], Any]] = {"value": lambda: as_command("value", value
 
 class _Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return [*provided("commands"), *OWN_NAMES["commands"]]
+        return sorted([*provided("commands"), *OWN_NAMES["commands"]])
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in _OWN:
@@ -70,11 +71,19 @@ def _coalval(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    """How much does each member contribute? Rank and select regression variables, or value any game."""
+    """How much does each member contribute? Rank and select regression variables, or value any game.
+
+    Example: coalval select examples/penguins.csv --target body_mass_g
+    """
 
 
 def main() -> None:
     """Run the command line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    app(prog_name="coalval")
+    # Importing makes many objects and little garbage. Searching them, then and at exit, costs a fifth of a short run.
+    gc.set_threshold(100_000)
+    try:
+        app(prog_name="coalval")
+    finally:
+        gc.freeze()

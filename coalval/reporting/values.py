@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from coalval.bias import ROUNDING
-from coalval.errors import counted
+from coalval.errors import counted, listing
 from coalval.priors.constrained import Constrained
 from coalval.reporting.numbers import number_format, percent
 from coalval.reporting.report import Report, Table
@@ -49,6 +49,26 @@ def how_computed(result: Result) -> str:
     )
     missed = "" if result.converged else f" The tolerance of {result.question.run.tol:g} was not met."
     return f"Estimated by {result.method}, from {used}. The Monte Carlo standard error is {error}.{missed}"
+
+
+def conclusion(one: Result) -> str:
+    """Which row leads under one criterion, and whether any other is level with it."""
+    asked, value = one.question.valuation, one.value.iloc[one.question.valuation.lead_rows :]
+    if value.count() < 2:
+        return ""
+    figures, errors = value.to_numpy(), one.stderr.to_numpy()[asked.lead_rows :]
+    first = int(np.nanargmax(figures))
+    slack = ROUNDING * np.nanmax(np.abs(figures)) + 1.96 * np.hypot(errors, errors[first])
+    level = [k for k in np.argsort(-figures, kind="stable") if figures[first] - figures[k] <= slack[k]]
+    names = [" with ".join(map(str, row)) if len(asked.row_names) > 1 else row for row in value.index[level]]
+    what = "value" if one.game.criteria == ("worth",) else f"value in {one.criteria[0]}"
+    if len(level) == len(figures):
+        return f"Every {what} is the same{'' if one.exact else ', to within the error'}."
+    if len(level) > 1:
+        tied = " and ".join(map(str, names)) if len(names) == 2 else listing(names, 4)
+        return f"{tied} tie for the largest {what}{'' if one.exact else ', to within the error'}."
+    share = one.share.iloc[first] if one.question.asks_d_value else np.nan
+    return f"{names[0]} has the largest {what}{f', {percent(share)} of the total' * bool(0 < share <= 1)}."
 
 
 def details(result: Result) -> dict[str, Any]:
@@ -100,9 +120,10 @@ def _table(one: Result) -> Table:
 def value_report(result: Result) -> Report:
     """A table for each criterion, largest value first."""
     tables = tuple(_table(result[criterion]) for criterion in result.criteria)
+    closing = f"{how_computed(result)} {result.conclusion()}"
     return Report(
         tables,
-        (*result.question.valuation.notes, *result.notes, how_computed(result)),
+        (*result.question.valuation.notes, *result.notes, closing.strip()),
         result.to_frame(),
         details(result),
     )

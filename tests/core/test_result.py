@@ -73,3 +73,14 @@ def test_names_stay_text():
     assert "<script>" not in result._repr_html_()
     assert "[bold]x" in str(result) and "\x1b" not in str(result)
     assert result.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_conclusion_names_the_leader_or_a_tie():
+    def said(weights, **options):
+        game = cv.FunctionGame(lambda c: np.sin(c @ weights / 9), len(weights), vectorized=True)
+        return cv.value(game, **options).conclusion()
+
+    assert said(np.array([0, 2.0, 0])) == "1 has the largest value, 100.0% of the total."
+    assert said(np.array([2, 2.0, 1])) == "0 and 1 tie for the largest value."
+    assert said(np.ones(3)) == "Every value is the same."
+    assert "to within the error" in said(np.r_[3, 3, np.full(18, 0.1)], budget=400, method="orderings")

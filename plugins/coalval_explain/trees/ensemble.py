@@ -64,7 +64,7 @@ class Trees:
         ``x`` and ``background`` are encoded rows, ``weights`` (weightings × players) weighs the sizes
         0..n−1, and ``groups`` gives each column's player.
         """
-        from coalval_explain.trees.tables import add_by_tables
+        from coalval_explain.trees.tables import add_by_tables, scratch
         from coalval_explain.trees.walk import add_by_walking
 
         x, background = self._matrix(x), self._matrix(background)
@@ -79,7 +79,8 @@ class Trees:
         sizes = np.diff(self.roots, append=len(self.nodes))
         tabled = (on_path <= MOST_TABLED_PLAYERS) & (sizes <= MOST_TABLED_NODES)
         needed, banned = _rule_weights(weights / len(background), int(on_path.max(initial=1)))
-        model = (self.nodes, self.bits, self.leaves, groups, needed, banned, int(depth.max(initial=0)))
+        model = (self.nodes, self.bits, self.leaves, groups, needed, banned)
+        deepest = int(depth.max(initial=0))
         step = TABLED_ROWS if tabled.all() else WALKED_ROWS
         values = np.empty((len(weights), len(x), players, len(self.base)))
 
@@ -88,10 +89,11 @@ class Trees:
             sums = np.zeros((players, len(weights), len(self.base), len(rows)))
             if (trees := tabled & (depth > 0)).any():
                 both = np.ascontiguousarray(np.vstack([rows, background]).T)
-                add_by_tables(*model, self.roots[trees], self.first_output[trees], both, sums)
+                room = scratch(deepest, len(needed) - 1, len(weights), len(rows), both.shape[1])
+                add_by_tables(*model, self.roots[trees], self.first_output[trees], both, sums, room)
             if (trees := ~tabled).any():
                 chosen = (self.roots[trees], self.first_output[trees], int(sizes.max()))
-                add_by_walking(*model, *chosen, rows, background, sums)
+                add_by_walking(*model, deepest, *chosen, rows, background, sums)
             values[:, start : start + step] = sums.transpose(1, 3, 0, 2)
             return len(rows)
 

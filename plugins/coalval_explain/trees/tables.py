@@ -93,6 +93,19 @@ def _tabulate(
                 table[k, slot, kind] += table[k, used, kind] * ((fails[kind] >> slot) & 1)
 
 
+def scratch(depth: int, most: int, weightings: int, rows: int, total: int) -> tuple[Array, ...]:
+    """The working arrays of ``add_by_tables``. Making them inside it would double the time that it takes to compile."""
+    most = min(most, MOST_TABLED_PLAYERS)
+    return (
+        np.zeros((2, depth, total), np.uint32),
+        np.zeros((5, depth + 1), np.int64),
+        np.zeros(2 << most, np.uint32),
+        np.zeros((7, total), np.uint32),
+        np.zeros((2, weightings, most + 1, rows)),
+        np.zeros(rows),
+    )
+
+
 @kernel
 def add_by_tables(
     nodes: Array,
@@ -101,29 +114,24 @@ def add_by_tables(
     groups: Array,
     needed: Array,
     banned: Array,
-    depth: int,
     roots: Array,
     first_output: Array,
     both: Array,
     sums: Array,
+    room: tuple[Array, ...],
 ) -> None:
     """Add trees' values to ``sums`` (players × weightings × outputs × rows).
 
     ``both`` (columns × all rows) holds the explained rows and then the background. No tree is a lone leaf.
     """
     weightings, rows, total = sums.shape[1], sums.shape[3], both.shape[1]
-    most = min(len(needed) - 1, MOST_TABLED_PLAYERS)
+    levels, path, seen, work, table, line = room
     # By level of the current path.
-    patterns, went_left = np.zeros((depth, total), np.uint32), np.zeros((depth, total), np.uint32)
-    path = np.zeros((4, depth + 1), np.int64)
-    node_at, sides_left, slot_at, slots_above = path[0], path[1], path[2], path[3]
-    player_in = np.zeros(most + 1, np.int64)
+    patterns, went_left = levels[0], levels[1]
+    node_at, sides_left, slot_at, slots_above, player_in = path[0], path[1], path[2], path[3], path[4]
     # By kind of row at the current node.
-    seen = np.zeros(2 << most, np.uint32)
-    work = np.zeros((7, total), np.uint32)
     keys, fails, kinds, hits = work[0], work[1], work[2], work[3]
     their_keys, their_fails, counts = work[4], work[5], work[6]
-    table, line = np.zeros((2, weightings, most + 1, rows), np.float64), np.zeros(rows, np.float64)
 
     for tree in range(len(roots)):
         level, node_at[0], sides_left[0] = 0, roots[tree], 2
