@@ -1,23 +1,18 @@
 """Exact values of regressions and tables."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import coopgame
 import numpy as np
 import pingouin
-from harness import command, python, regression_data, row, seconds
+from harness import python, regression_data, row, seconds
 
 import coalval as cv
 from coalval_regression import importance, select
 
 PEAK = """
-import resource, sys
-sys.path.insert(0, {folder!r})
 import harness, coalval_regression
 coalval_regression.importance(harness.regression_data(1000, 28), "y", method="exact")
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
 """
 
 
@@ -44,7 +39,7 @@ def main():
         "ns",
     )
     row("The same, two workers", seconds(partial(large, workers=2)) / 2**28 * 1e9, unit="ns")
-    peak = float(python(PEAK.format(folder=str(Path(__file__).parent)))().stdout)
+    peak = python(PEAK)()
     row("The same, peak memory of the process", peak, target="500 MB", unit="MB")
     hard = regression_data(1000, 24).assign(x1=lambda d: d["x0"], x2=1.0)
     row("Shapley R², p = 24, a duplicate and a constant", seconds(partial(importance, hard, "y")))
@@ -54,10 +49,3 @@ def main():
         theirs = seconds(partial(coopgame.shapley, coopgame.Game(worths[1:].tolist())))
         ours = seconds(lambda worths=worths: cv.value(cv.TableGame(worths)))
         row(f"`cv.value`, a table of 2^{n}", ours, "coopgame-py", theirs, target)
-    with tempfile.TemporaryDirectory() as folder:
-        pandas = seconds(python("import pandas"))
-        row("`coalval --help`", seconds(command("--help")), "`import pandas`", pandas)
-        for rows, p in ((442, 10), (100_000, 24)):
-            regression_data(rows, p).to_csv(path := Path(folder, "data.csv"), index=False)
-            ours = seconds(command("select", path, "--target", "y"))
-            row(f"`coalval select`, {rows:,} rows, p = {p}", ours, "`import pandas`", pandas)

@@ -1,6 +1,5 @@
-"""Black-box explanations against shap: squared error at equal time, or at equal predictions with --counts."""
+"""Black-box explanations against shap: squared error at equal time, or at equal predictions as ``explain:counts``."""
 
-import sys
 import time
 import warnings
 
@@ -73,7 +72,3 @@ def main(counts=False):
                 ours = in_time(model, rows, background, budget, allowed)
             errors = [max(((each - truth) ** 2).mean(), 1e-20) for each in (ours.value.to_numpy(), theirs)]
             row(f"explain: {name}", errors[0], peer, errors[1], "2×", unit="MSE")
-
-
-if __name__ == "__main__":
-    main("--counts" in sys.argv)

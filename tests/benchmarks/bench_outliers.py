@@ -6,26 +6,13 @@ from functools import partial
 import numpy as np
 from harness import row, seconds
 from outlier_families import SET_ASIDE, TUNING, sample
-from scipy.special import chdtri
+from peers import det_mcd, min_cov_det
 
 from coalval_outliers import outliers
 
 
 def ours(x):
     return outliers(x).outlier.to_numpy()
-
-
-def min_cov_det(x):
-    from sklearn.covariance import MinCovDet
-
-    return MinCovDet(random_state=0).fit(x).dist_ > chdtri(x.shape[1], 0.025)
-
-
-def det_mcd(x):
-    from statsmodels.robust.covariance import CovDetMCD, mahalanobis
-
-    fit = CovDetMCD(x).fit((len(x) + x.shape[1] + 1) // 2)
-    return mahalanobis(x - fit.mean, fit.cov) > chdtri(x.shape[1], 0.025)
 
 
 def main():

@@ -3,23 +3,13 @@
 from functools import partial
 
 import numpy as np
-import shap
 from harness import regression_data, row, seconds
 from lightgbm import LGBMRegressor
+from peers import with_shap, with_woodelf
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from woodelf import WoodelfExplainer
 from xgboost import XGBRegressor
 
 from coalval_explain import explain
-
-
-def with_shap(model, rows, background):
-    explainer = shap.TreeExplainer(model, background, feature_perturbation="interventional")
-    return explainer.shap_values(rows, check_additivity=False)
-
-
-def with_woodelf(model, rows, background):
-    return WoodelfExplainer(model, background).shap_values(rows)
 
 
 def main():

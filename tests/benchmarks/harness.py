@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,47 @@ def seconds(work, repeats=5, patience=3.0):
 
 def command(*arguments):
     """Work that runs the command line in a new process."""
-    program = Path(sys.executable).with_name("coalval")
-    return lambda: subprocess.run([program, *map(str, arguments)], check=True, capture_output=True)
+    return process(Path(sys.executable).with_name("coalval"), *arguments)
 
 
 def python(code):
-    return lambda: subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+    return process(
+        sys.executable, "-c", f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})\n{code}"
+    )
+
+
+def process(*arguments):
+    """Work that runs a program, and returns its peak memory in MB.
+
+    A small launcher stands between, because a child's peak starts from its parent's size.
+    """
+    launcher = (
+        "import os, sys\n"
+        "pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])\n"
+        "_, status, usage = os.wait4(pid, 0)\n"
+        "print(usage.ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3))\n"
+        "sys.exit(bool(status))"
+    )
+
+    def work():
+        ran = subprocess.run(
+            [sys.executable, "-Sc", launcher, *map(str, arguments)], capture_output=True, text=True
+        )
+        if ran.returncode:
+            raise RuntimeError(ran.stderr[-2000:])
+        return float(ran.stdout)
+
+    return work
+
+
+def allocated(work):
+    """The peak of the memory that work takes through Python and NumPy, in MB."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
 def row(work, ours, peer="", theirs=None, target="", unit="s"):

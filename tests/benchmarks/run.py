@@ -1,4 +1,7 @@
-"""Time coalval beside its peers: ``python tests/benchmarks/run.py [NAME ...]``."""
+"""Time coalval beside its peers: ``python tests/benchmarks/run.py [NAME ...]``.
+
+``features:voting`` runs only the features whose names start so.
+"""
 
 import importlib
 import os
@@ -10,5 +13,8 @@ if __name__ == "__main__":
         os.environ[f"{library}_NUM_THREADS"] = "1"
     known = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
     for name in sys.argv[1:] or known:
-        print(f"\n{name}\n\n| Work | coalval | Peer | Ratio | Target |\n|---|---|---|---|---|")
-        importlib.import_module(f"bench_{name}").main()
+        name, *parts = name.split(":")
+        module = importlib.import_module(f"bench_{name}")
+        columns = getattr(module, "COLUMNS", ["Work", "coalval", "Peer", "Ratio", "Target"])
+        print(f"\n{name}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+        module.main(*parts)
