@@ -17,10 +17,20 @@ from coalval_voting.weights import Quota, shown
 _MARKS = {"yes": 1, "y": 1, "x": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0, "": 0}
 
 
+def _column(table: pd.DataFrame, name: Hashable) -> Hashable:
+    """Find a column. If a default one is absent, say how to choose another."""
+    if name in ("name", "weight") and name not in map(cv.reading.folded, table):
+        raise cv.CoalvalError(
+            f"There is no column {name!r}. Say which holds the {name}s with --{name} ({name}= in a game or "
+            f"in Python): {cv.listing(table, 30)}."
+        )
+    return cv.reading.find_name(name, table)
+
+
 def _members(table: pd.DataFrame, name: Hashable) -> list[Hashable]:
     """The names, which may not be missing or differ in case and spaces alone."""
     in_index = name == "name" and "source" not in table.attrs and "name" not in map(cv.reading.folded, table)
-    column = table.index.to_series() if in_index else table[cv.reading.find_name(name, table)]
+    column = table.index.to_series() if in_index else table[_column(table, name)]
     if column.isna().any():
         raise cv.CoalvalError(f"In {cv.reading.place(column, column.isna().argmax())}, a name is missing.")
     if (again := column.map(cv.reading.folded).duplicated()).any():
@@ -54,7 +64,7 @@ def read_body(
     columns, quotas = dict[Any, Any](), dict[Any, Any]()
     for key, each in (quota if isinstance(quota, Mapping) else {None: quota}).items():
         if cv.reading.folded(key := weight if key is None else key) != HEADS or HEADS in known:
-            key = cv.reading.find_name(key, table)
+            key = _column(table, key)
             whole = table[key].dtype.kind in "iu" and not table[key].hasnans
             columns[key] = table[key].to_numpy() if whole else cv.reading.numbers(table[key], complete=True)
         if key in quotas:

@@ -10,14 +10,13 @@ import pandas as pd
 
 import coalval as cv
 from coalval_voting.game import Passing, VotingGame
-from coalval_voting.weights import shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _INDICES = {"Shapley": "Shapley-Shubik power", "Banzhaf": "Banzhaf power"}
 _OUTCOMES = ("passes", "fails", "is dropped")
-_MOST_SHOWN, _LABELLED, _PASSING_DRAWS = 250, 8, 4096
+_PASSING_DRAWS = 4096
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,6 +28,8 @@ class Power(cv.reporting.Reportable):
     figures : DataFrame by member
     outcomes : DataFrame by outcome
         The ``chance`` of each, and its ``stderr``.
+    how : str
+        A sentence on how the figures were found.
     result : Result, optional
         The core's result, where the index is a D-value: neither ternary nor with abstention.
     """
@@ -39,6 +40,7 @@ class Power(cv.reporting.Reportable):
     outcomes: pd.DataFrame
     exact: bool
     notes: tuple[str, ...]
+    how: str
     details: dict[str, Any]
     result: cv.Result | None = None
 
@@ -55,8 +57,8 @@ class Power(cv.reporting.Reportable):
         title = _INDICES.get(repr(result.prior), f"Power under the {result.prior} prior")
         figures = result.to_frame().drop(columns="criterion").set_index("player")
         sides = "Gain is the power to block a bill, and loss the power to pass one."
-        notes = (*result.notes, sides, cv.reporting.how_computed(result))
-        return cls(game, title, figures, outcomes, result.exact, notes, cv.reporting.details(result), result)
+        how, details = cv.reporting.how_computed(result), cv.reporting.details(result)
+        return cls(game, title, figures, outcomes, result.exact, (*result.notes, sides), how, details, result)
 
     @classmethod
     def of_calls(
@@ -88,7 +90,7 @@ class Power(cv.reporting.Reportable):
             "converged": converged,
             "seed": run.seed,
         }
-        return cls(game, title, figures, outcomes, exact, (*notes, how), details)
+        return cls(game, title, figures, outcomes, exact, notes, how, details)
 
     @property
     def value(self) -> pd.Series:
@@ -125,76 +127,15 @@ class Power(cv.reporting.Reportable):
         )
 
     def report(self) -> cv.reporting.Report:
-        frame, numbers = self.to_frame(), cv.reporting
-        rows = frame.assign(rank=frame["value"].round(13)).sort_values(
-            ["rank", "weight"], ascending=False, kind="stable"
-        )[:_MOST_SHOWN]
-        text = numbers.number_format(rows["value"], rows["stderr"])
-        cells = {
-            "member": rows["player"].astype(str),
-            "weight": rows["weight"].map(shown),
-            "of total": rows["weight_share"].map(numbers.percent),
-            "share": rows["share"].map(numbers.percent),
-        }
-        cells |= {
-            name: rows[name].map(text)
-            for name in ["value", *["stderr"] * (not self.exact), "gain", "loss"]
-            if name in rows
-        }
-        title = self.title + ("" if self.exact else ", estimated")
-        if len(frame) > _MOST_SHOWN:
-            title += f": the largest {_MOST_SHOWN} of {len(frame):,} (CSV has all)"
-        chances = [
-            f"{name} with probability {chance:.4g}" + (f" ± {error:.2g}" if error else "")
-            for name, chance, error in self.outcomes.itertuples()
-        ]
-        notes = [*self.notes[:-1], f"A bill {', '.join(chances)}."]
-        if self.powerless:
-            notes.append(
-                f"{'No power' if self.exact else 'Decided in no sample'}: {cv.listing(self.powerless)}."
-            )
-        details = self.details | {
-            "passes": self.passes,
-            "outcomes": self.outcomes.rename_axis("outcome").reset_index(),
-            "powerless": self.powerless,
-        }
-        return numbers.Report(
-            (numbers.Table(title, pd.DataFrame(cells), left=("member",)),),
-            (*notes, self.notes[-1]),
-            frame,
-            details,
-        )
+        from coalval_voting.report import report
+
+        return report(self)
 
     def plot(self) -> Figure:
         """Each member's share of the power against its share of the weight."""
-        plots, frame = cv.reporting.plots, self.to_frame()
-        figure = plots.new_figure(6.4, 5.2)
-        panel, x, y = figure.subplots(), 100 * frame["weight_share"], 100 * frame["share"].fillna(0)
-        top = 1.1 * max(x.max(), y.max())
-        panel.plot([0, top], [0, top], color=plots.LIGHT, label="power in proportion to weight")
-        spread = None if self.exact else 196 * frame["stderr"] / (frame["value"].sum() or 1)
-        panel.errorbar(x, y, spread, fmt="o", color=plots.DARK, markersize=4, clip_on=False)
-        # Members at one spot share a label, and only the largest few spots get one.
-        spots = frame["player"].groupby([(30 * y / top).round(), (10 * x / top).round()])
-        for _, names in list(spots)[-_LABELLED:]:
-            at, label = names.index[0], plots.label(cv.listing(names, 2))
-            right = x[at] > 0.6 * top
-            panel.annotate(
-                label,
-                (x[at], y[at]),
-                (-6 if right else 6, 0),
-                textcoords="offset points",
-                fontsize=8,
-                ha="right" if right else "left",
-                va="center",
-            )
-        panel.set(
-            xlim=(0, top), ylim=(0, top), xlabel="share of the weight (%)", ylabel="share of the power (%)"
-        )
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.legend(frameon=False, loc="lower right")
-        figure.suptitle(plots.label(self.title) + ("" if self.exact else ", with 95% intervals"))
-        return figure
+        from coalval_voting.plots import power_plot
+
+        return power_plot(self)
 
 
 def _with_errors(answer: cv.Answer, rows: slice, index: pd.Index, name: str) -> pd.DataFrame:
