@@ -1,4 +1,4 @@
-"""Every player's price, as a table and a plot."""
+"""``price`` and its result."""
 
 from __future__ import annotations
 
@@ -12,13 +12,11 @@ import numpy as np
 import pandas as pd
 
 import coalval as cv
-from coalval.reporting import Report, Reportable, Table, number_format, percent
+from coalval.reporting import Report, Reportable
 from coalval_price.market import Market
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_MOST_PLOTTED = 6
 
 
 def price(
@@ -69,7 +67,8 @@ class Prices(Reportable):
         )
         return np.exp(-np.logaddexp(0, -odds))
 
-    def _market(self, player: int, criterion: int) -> Market:
+    def market(self, player: int, criterion: int) -> Market:
+        """The sellers and buyers of one good, by the positions of its player and criterion."""
         return Market(self.marginals, player, criterion, self._owned[:, player], self.smoothing)
 
     @cached_property
@@ -77,7 +76,7 @@ class Prices(Reportable):
         rows: list[Mapping[str, Hashable]] = []
         for i, player in enumerate(self.marginals.game.players):
             for c, criterion in enumerate(self.marginals.game.criteria):
-                market = self._market(i, c)
+                market = self.market(i, c)
                 clearing = market.clearing()
                 figures = {**clearing, **market.crossing(clearing["price"]), "sellers": market.sellers.sum()}
                 rows.append({"player": player, "criterion": criterion, **figures})
@@ -105,74 +104,12 @@ class Prices(Reportable):
         return self.column("crossing")
 
     def report(self) -> Report:
-        found, frame, tables = self.marginals, self.to_frame(), []
-        prior, noun = found.question.prior, found.game.player_noun
-        for criterion in found.game.criteria:
-            rows = frame[frame["criterion"] == criterion].sort_values("price", ascending=False, kind="stable")
-            text = number_format(rows[["low", "high", "crossing"]].to_numpy().ravel(), rows["stderr"])
-            cells = rows[["low", "high", "stderr", "crossing", "crossing_stderr"]].map(text)
-            cells.insert(0, noun, rows["player"].astype(str))
-            if self.exact:
-                cells = cells.drop(columns=["stderr", "crossing_stderr"]).assign(
-                    traded=rows["volume"].map(percent)
-                )
-            about = "" if criterion == "worth" else f" in {criterion}"
-            title = f"{'Prices' if self.exact else 'Estimated prices'}{about} under the {prior} prior"
-            tables.append(Table(title, cells.rename(columns={"crossing_stderr": "its stderr"}), left=(noun,)))
-        notes = [
-            "Any price from low to high clears the market. The crossing is where the smoothed "
-            "numbers of sellers and buyers are equal."
-        ]
-        if frame["price"].isna().any():
-            notes.append("A blank price has no sellers or no buyers.")
-        if (frame["crossing"].isna() & frame["price"].notna()).any():
-            doubt = "" if self.exact else ", or the sample cannot tell"
-            notes.append(f"A blank crossing means that the densities do not cross{doubt}.")
-        if (frame["crossings"] > 1).any():
-            notes.append("Of several crossings, the one nearest to the clearing price is shown.")
-        details = {
-            "prior": repr(prior),
-            "exact": self.exact,
-            "evaluations": found.evaluations,
-            "smoothing": self.smoothing,
-        }
-        return Report(tuple(tables), (*notes, *found.notes), frame, details)
+        from coalval_price.report import report
+
+        return report(self)
 
     def plot(self, player: Hashable | None = None, criterion: str | None = None) -> Figure:
         """Supply and demand beside both sides' densities: for one player, or for the dearest markets."""
-        plots, game, rows = cv.reporting.plots, self.marginals.game, self._frame
-        for kind, name, known in (("player", player, game.players), ("criterion", criterion, game.criteria)):
-            if name is not None and name not in known:
-                raise cv.unknown(kind, name, known)
-            rows = rows if name is None else rows[[each == name for each in rows[kind]]]
-        ranks = rows.groupby("criterion")["price"].rank(method="first", ascending=False, na_option="bottom")
-        shown = ranks.sort_values(kind="stable").index[:_MOST_PLOTTED]
-        figure = plots.new_figure(9, 1 + 2.1 * len(shown))
-        panels = figure.subplots(len(shown), 2, sharex="row", squeeze=False)
-        for place, (left, right) in zip(shown, panels, strict=True):
-            row, market = rows.loc[place], self._market(*divmod(place, len(game.criteria)))
-            margin = 3 * market.bandwidth or 0.1 * abs(market.levels[0]) or 1
-            prices = np.r_[market.levels[0] - margin, market.levels, market.levels[-1] + margin]
-            supply, demand = np.pad(market.sellers, 1).cumsum(), np.pad(market.buyers, 1)[::-1].cumsum()[::-1]
-            left.step(prices, supply, where="post", color=plots.DARK, label="sellers")
-            left.step(prices, demand, where="pre", color=plots.ACCENT, label="buyers")
-            for masses, colour in ((market.sellers, plots.DARK), (market.buyers, plots.ACCENT)):
-                if market.bandwidth:
-                    right.plot(market.grid, market.density(masses), color=colour)
-                else:
-                    right.plot(market.levels, masses, "o", color=colour)
-            for panel in (left, right):
-                panel.axvspan(row["low"], row["high"], facecolor="0.85", edgecolor="0.5", label="clears")
-                panel.axvline(row["crossing"], color="black", linestyle=":", label="densities cross")
-                panel.spines[["top", "right"]].set_visible(False)
-                panel.set_xlabel(f"price ({plots.label(row['criterion'])})")
-            left.set_title(plots.label(row["player"]), loc="left")
-            left.set_ylabel("willing to trade")
-            right.set_ylabel("density")
-        figure.legend(
-            *panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
-        )
-        cut = f": the dearest {len(shown)} of {len(rows):,}" if len(rows) > len(shown) else ""
-        kind = "Markets" if self.exact else "Estimated markets"
-        figure.suptitle(f"{kind} under the {plots.label(self.marginals.question.prior)} prior{cut}")
-        return figure
+        from coalval_price.plots import market_plot
+
+        return market_plot(self, player, criterion)

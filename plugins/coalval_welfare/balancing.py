@@ -123,7 +123,7 @@ def _balance(
     if low > slack or high < -slack:
         where = f" for {criterion}" if len(game.criteria) > 1 else ""
         where += "" if rate is None else f" at an employment rate of {rate:g}"
-        what = "Σψ − E v(S)" if best is None else "Σψ"
+        what = "the payout less the expected worth" if best is None else "the payout"
         least, most = (
             cv.reporting.significant(0 if abs(x) <= slack else x, 6) for x in np.add((low, high), best or 0)
         )

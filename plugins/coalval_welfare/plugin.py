@@ -21,7 +21,7 @@ def welfare(
     maximum: Annotated[float | None, Option(help="The best worth, if it is known.")] = None,
     criterion: Annotated[str | None, Option(help="Balance this criterion only.")] = None,
 ) -> Any:
-    """Set pay and unemployment benefit so that the budget balances.
+    """Set pay and benefit so that the budget balances.
 
     Finds the balancing prior nearest to the given one. A member's gain is its pay, and its loss its benefit.
 
