@@ -41,6 +41,19 @@ def _weights(column: pd.Series, weighting: str) -> cv.Array:
     return weights
 
 
+def _outcome(column: pd.Series) -> tuple[cv.Array, list[str]]:
+    """The outcome as numbers. Of two categories, the later counts as 1."""
+    if not cv.reading.holds_words(column):
+        return cv.reading.numbers(column), []
+    codes, words = pd.factorize(column, sort=True)
+    if len(words) != 2:
+        raise cv.CoalvalError(
+            f"The outcome {column.name!r} must hold numbers or exactly two categories, not {cv.listing(words, 6)}."
+        )
+    note = f"The outcome is the share of rows in which {column.name} is {words[1]} and not {words[0]}."
+    return np.where(codes < 0, np.nan, codes), [note]
+
+
 def _refuse_continuous(factor: Factor, rows: cv.Array, observations: float) -> None:
     count = np.count_nonzero(np.bincount(factor.codes[rows])) if factor.measured else 0
     if count > max(20, observations / 3):
@@ -122,7 +135,7 @@ def effects(
         raise cv.CoalvalError(f"Name at least one factor, and use each column once; not {cv.listing(used)}.")
     orders = {cv.reading.find_name(name, names, "factor"): order for name, order in (levels or {}).items()}
     found = [ordered(table[name], orders.get(name)) for name in names]
-    y = cv.reading.numbers(table[outcome])
+    y, notes = _outcome(table[outcome])
     mass = np.ones(len(y)) if weights is None else _weights(table[weights], weighting)
 
     usable = np.isfinite(y) & (mass > 0)
@@ -133,7 +146,6 @@ def effects(
     if not rows.size:
         unit = "row" if pairs is None else "pair of rows"
         raise cv.CoalvalError(f"No {unit} is complete in {cv.listing(used)}. Check those columns.")
-    notes = []
     if dropped := int((mass != 0).sum()) - rows.size:
         notes.append(
             f"Left out {cv.counted(dropped, 'row')} with a missing value{'' if pairs is None else ' or partner'}."
@@ -170,6 +182,8 @@ def effects(
                 f"Fewer than {_FEW_PAIRS} pairs differ in {cv.listing(names[k] for k in unsure)}: "
                 "too few for an interval."
             )
+        if design.anchored:
+            notes.append("No pair is alike in every factor. Such a pair's mean difference is 0, by symmetry.")
         if design.rounded:
             notes.append(
                 f"Fractional codes in {cv.listing(design.rounded)} were rounded at random (see --fractions)."
@@ -187,7 +201,8 @@ def effects(
             "The data are too few to show their own noise, so there are no intervals. Give more rows."
         )
     draws = _draw(design.resampled, work, bootstrap, run)[..., :3] if has_errors and bootstrap != 0 else None
-    if pairs is not None and draws is not None:
+    if isinstance(design, Pairs) and draws is not None:
+        draws = design.widened(draws)
         draws[:, few] = np.nan
 
     index = pd.Index(names, name="player", tupleize_cols=False)

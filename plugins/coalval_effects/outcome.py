@@ -90,7 +90,8 @@ class Effects(cv.reporting.Reportable):
                 "A difference within a pair is one step, whatever its size."
             )
             basis = cv.counted(self.rows // 2, "pair")
-        notes.append("Unmatched data had no neighbouring cell, and is left out of that factor's value.")
+        if frame["unmatched"].any():
+            notes.append("Unmatched data had no neighbouring cell, and is left out of that factor's value.")
         if len(lost := frame.index[frame["value"].isna()]):
             notes.append(f"No step in {cv.listing(lost)} is seen with the other factors held fixed.")
         if len(thin := frame.index[frame["value"].notna() & (frame["unmatched"] > _SPARSE)]):
@@ -99,7 +100,22 @@ class Effects(cv.reporting.Reportable):
                 "data. Use fewer factors or merge levels."
             )
         how = f", with intervals from {self.replicates:,} bootstrap replicates" if self.replicates else ""
-        return [*notes, *self.notes, f"Estimated from {basis}{how}."]
+        return [*notes, *self.notes, f"Estimated from {basis}{how}.", self._conclusion()]
+
+    def _conclusion(self) -> str:
+        rows = self._sorted().dropna(subset="value")
+        low, high = rows["low"], rows["high"]
+        up, down, unclear, unjudged = (
+            cv.listing(rows.index[own], 6)
+            for own in (low > 0, high < 0, (low <= 0) & (high >= 0), low.isna())
+        )
+        sentences = (
+            up and f"A step up in {up} goes with higher {self.outcome}.",
+            down and f"A step up in {down} goes with lower {self.outcome}.",
+            unclear and f"No clear effect: {unclear}.",
+            unjudged and f"No interval to judge by: {unjudged}.",
+        )
+        return " ".join(filter(None, sentences))
 
     def report(self) -> cv.reporting.Report:
         shown = self._sorted()

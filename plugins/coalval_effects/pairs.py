@@ -8,9 +8,11 @@ import pandas as pd
 import coalval as cv
 from coalval_effects.factors import Factor
 from coalval_effects.grid import Grid, ratio
+from coalval_effects.summary import mean
 
 _MOST_READINGS = 20_000_000
 _RARE = 0.2
+_PRESENT = 1e-100  # A mass that makes a cell a neighbour, and weighs nothing.
 
 
 def partners(column: pd.Series) -> cv.Array:
@@ -44,7 +46,11 @@ def _chances(factor: Factor, rows: cv.Array, fractions: str) -> tuple[cv.Array, 
 
 
 class Pairs:
-    """Every reading of every pair (an order of its rows, and a rounding of its codes), with its chance."""
+    """Every reading of every pair (an order of its rows, and a rounding of its codes), with its chance.
+
+    If no two cells are neighbours, as when each pair is a before and an after, the grid is ``anchored``: it gains
+    the cell in which nothing differs. Swapping makes that cell's mean 0, so it needs no data.
+    """
 
     def __init__(
         self, factors: Sequence[Factor], rows: cv.Array, outcome: cv.Array, weights: cv.Array, fractions: str
@@ -66,7 +72,11 @@ class Pairs:
             chance = chance * chances[pair, sign]
             signs.append(sign.astype(np.int8))
         # Each reading is followed by its mirror image.
-        self.grid = Grid([np.column_stack([s, 2 - s]).ravel() for s in signs], [3] * len(signs))
+        codes = [np.column_stack([s, 2 - s]).ravel() for s in signs]
+        self.grid = Grid(codes, [3] * len(signs))
+        self.anchored = not any(len(lower) for lower, _ in self.grid.links)
+        if self.anchored:
+            self.grid = Grid([np.append(column, 1) for column in codes], [3] * len(signs))
         self._chance, self._weights = chance.repeat(2), weights[pair].repeat(2)
         self._differences = np.outer((outcome[rows[:, 0]] - outcome[rows[:, 1]])[pair], [1, -1]).ravel()
         self._first = 2 * np.searchsorted(pair, np.arange(self.size))
@@ -75,8 +85,9 @@ class Pairs:
         self._cumulative = self._chance.cumsum()
         self.differing = np.array([2 * chance @ (column != 1) for column in signs])
         self.work = len(self._chance) + self.grid.work
-        self.masses = self.grid.total(self._chance * self._weights)
-        self.means = self.grid.total(self._chance * self._weights * self._differences) / self.masses
+        cells, amounts = self.grid.cell[: len(self._chance)], self._chance * self._weights
+        self.masses = np.bincount(cells, amounts, self.grid.size)
+        self.means = ratio(np.bincount(cells, amounts * self._differences, self.grid.size), self.masses, 0.0)
 
     def _steps(self, readings: cv.Array) -> cv.Array:
         """The figures of samples, each a row of readings."""
@@ -87,6 +98,8 @@ class Pairs:
             np.bincount(places, amounts, self.grid.size * count).reshape(-1, count)
             for amounts in (weights, weights * self._differences[readings].ravel())
         )
+        if self.anchored:
+            masses[self.grid.cell[-1]] += _PRESENT
         return self.grid.steps(masses, ratio(sums, masses, 0.0))
 
     def _read(self, rng: np.random.Generator, count: int) -> cv.Array:
@@ -96,6 +109,17 @@ class Pairs:
         drawn = np.searchsorted(self._cumulative, some + rng.random((count, len(some))))
         readings[:, some] = np.clip(drawn, self._first[some], self._last[some])
         return readings
+
+    def widened(self, draws: cv.Array) -> cv.Array:
+        """Anchored effects are plain means of differences, whose resamples are narrower than Student's law."""
+        if not self.anchored:
+            return draws
+        from scipy.special import ndtri, stdtrit
+
+        count, centre = np.maximum(self.differing, 2)[:, None], mean(draws)
+        return centre + (draws - centre) * np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.975) / ndtri(
+            0.975
+        )
 
     def swapped(self, rng: np.random.Generator, count: int) -> cv.Array:
         """The paper's replicates: every pair once, read at random."""
