@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from coalval.reporting import plots
 from coalval_gradients.outcome import Gradients
-from coalval_gradients.report import ranked
+from coalval_gradients.report import input_name, ranked
 
 _MOST_PANELS = 6
 
@@ -13,7 +13,7 @@ def plot(whole: Gradients) -> Figure:
     """A panel of bars for each output, in the order of the first."""
     parts = list(whole.figures.groupby("criterion", sort=False))[:_MOST_PANELS]
     first, key = ranked(whole, parts[0][1])
-    figure, panels = plots.bar_panels(first["player"], len(parts))
+    figure, panels = plots.bar_panels(map(input_name, first.itertuples()), len(parts))
     lines = range(len(first))
     for panel, (name, part) in zip(panels, parts, strict=True):
         part = part.iloc[first.index]

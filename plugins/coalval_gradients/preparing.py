@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from os import PathLike
 from typing import Any
 
@@ -16,6 +17,7 @@ from coalval_gradients.priors import is_point
 from coalval_gradients.surface import Surface, surfaces
 
 _MOST_LEVELS = 30
+_LABEL = re.compile(r"(?i:row[ _.]?(names?|number|no|id)|unnamed: ?\d+|(.*[ _.])?id)|.*[a-z]I[dD]")
 
 
 @dataclass
@@ -56,20 +58,17 @@ def _encoded(step: Any) -> Iterator[Hashable]:
         yield from _encoded(inner)
 
 
-def _complete(everything: Points, also: Array | bool = True) -> tuple[Points, Array, list[str]]:
+def _complete(everything: Points, targets: Mapping[Hashable, Array]) -> tuple[Points, Array, list[str]]:
     gaps: Any = np.isnan(everything.matrix)
-    kept = ~gaps.any(axis=1) & also
+    gaps = np.column_stack([gaps, *map(np.isnan, targets.values())]) if targets else gaps
+    kept = ~gaps.any(axis=1)
     if kept.all():
         return everything, kept, []
-    where = cv.listing(name for name, some in zip(everything.names, gaps.any(axis=0), strict=True) if some)
+    where = cv.listing(compress((*everything.names, *targets), gaps.any(axis=0)))
     if not kept.any():
-        raise cv.CoalvalError(f"No row is complete. Fill in or leave out: {where or 'the target'}.")
-    left_out = cv.counted((~kept).sum(), "row")
-    return (
-        everything.only(kept),
-        kept,
-        [f"Left out {left_out} with missing values ({where or 'the target'})."],
-    )
+        raise cv.CoalvalError(f"No row is complete. Fill in or leave out: {where}.")
+    note = f"Left out {cv.counted((~kept).sum(), 'row')} with missing values ({where})."
+    return everything.only(kept), kept, [note]
 
 
 def given_model(
@@ -98,7 +97,7 @@ def given_model(
     if fit is not None and not formula and any(kind.kind == "b" for kind in frame.dtypes):
         frame = frame.astype(float)
     everything = replace(Points.of(frame, categorical), contrasts=contrasts)
-    points, _, notes = _complete(everything)
+    points, _, notes = _complete(everything, {})
     inputs, index = list(range(frame.shape[1])), None
     if fit is not None:
         from coalval_gradients.index_models import index_model
@@ -112,8 +111,22 @@ def given_model(
     return Problem(everything, points, found, inputs, notes)
 
 
+def _unfit(column: pd.Series, named: bool) -> str | None:
+    """Why a column cannot carry a smooth model. One that the user ``named`` is never taken for labels."""
+    if not column.count():
+        return "empty"
+    if column.dtype.kind in "mM":
+        return "dates"
+    labels = not named and _LABEL.fullmatch(str(column.name).strip())
+    if labels and not (column.dtype.kind == "f" and (column % 1 > 0).any()):
+        return "row labels"
+    if cv.reading.holds_words(column) and column.nunique() > min(_MOST_LEVELS, column.count() / 2):
+        return "too many categories"
+    return None
+
+
 def fitted_model(
-    frame: pd.DataFrame, target: pd.Series, categorical: Sequence[Hashable], run: cv.Run
+    frame: pd.DataFrame, target: pd.Series, categorical: Sequence[Hashable], named: bool, run: cv.Run
 ) -> Problem:
     """Fit a smooth model of the target to the columns that can carry one."""
     from coalval_gradients.smooth import fit_smooth
@@ -123,15 +136,11 @@ def fitted_model(
         if len(outcome.levels[0]) != 2:
             raise cv.CoalvalError(f"The target {name!r} must hold numbers, or exactly two categories.")
         name = f"probability of {name}={outcome.levels[0].iloc[1]}"
-    y, aside = outcome.matrix[:, 0], {}
-    for column, cells in frame.items():
-        if column not in categorical and cv.reading.holds_words(cells):
-            if cells.nunique() > min(_MOST_LEVELS, cells.count() / 2):
-                aside[column] = "too many categories"
-        elif not cells.count():
-            aside[column] = "empty"
+    y = outcome.matrix[:, 0]
+    reasons = {column: _unfit(cells, named) for column, cells in frame.items() if column not in categorical}
+    aside = {column: why for column, why in reasons.items() if why}
     frame = frame.drop(columns=list(aside))
-    points, kept, notes = _complete(Points.of(frame, categorical), ~np.isnan(y))
+    points, kept, notes = _complete(Points.of(frame, categorical), {target.name: y})
     constant = [column for column, x in zip(points.names, points.matrix.T, strict=True) if not np.ptp(x)]
     aside |= dict.fromkeys(constant, "constant")
     if not np.ptp(y[kept]) or len(constant) == frame.shape[1]:

@@ -1,6 +1,7 @@
 """Expected gradients in tables and words."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +9,7 @@ import coalval as cv
 from coalval.reporting import Report, Table, number_format, significant
 from coalval_gradients.outcome import Gradients
 
-_MOST = 40
+_MOST, _MOST_CONCLUDED = 40, 4
 
 
 def ranked(whole: Gradients, figures: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -17,28 +18,37 @@ def ranked(whole: Gradients, figures: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     return figures.sort_values(key, key=abs, ascending=False, kind="stable").head(_MOST), key
 
 
+def _subject(whole: Gradients, name: str) -> str:
+    """A column's name stands alone, and a model's output takes an article."""
+    return f"the {name}" if whole.r2 is None else name
+
+
+def input_name(row: Any) -> str:
+    """A row's input, with the direction of its contrast if it has one."""
+    if row.kind != "contrast":
+        return str(row.player)
+    return f"{str(row.player).removesuffix('=' + row.contrast.rpartition(' to ')[2])} ({row.contrast})"
+
+
 def _table(whole: Gradients, name: str, figures: pd.DataFrame) -> Table:
     rows = []
     for row in ranked(whole, figures)[0].itertuples():
         # Each input has its own unit, and so its own rounding.
         text = number_format([row.value, row.gain, row.loss, row.stderr], [row.stderr])
         shown = text if abs(row.value) > row.error else number_format([1e4 * row.error])
-        player = str(row.player)
-        if row.kind == "contrast":
-            player = f"{player.removesuffix('=' + row.contrast.rpartition(' to ')[2])} ({row.contrast})"
-        cells = {"input": player, "value" if whole.prior == "path" else "per unit": shown(row.value)}
+        cells = {"input": input_name(row), "value" if whole.prior == "path" else "per unit": shown(row.value)}
         if not whole.exact:
-            cells["stderr"] = significant(row.stderr, 2) if row.stderr < 10 else text(row.stderr)
+            cells["stderr"] = text(row.stderr)
         cells |= {"gain": shown(row.gain), "loss": shown(row.loss)}
         if whole.prior == "path":
             cells |= {"moved by": significant(row.step), "per unit": significant(row.per_unit)}
         else:
             cells["per sd"] = number_format(figures["per_sd"], figures["stderr"] * figures["sd"])(row.per_sd)
         rows.append(cells)
-    title = f"Average effects on the {name}" if whole.r2 is None else f"Average effects on {name}"
+    title = f"Average effects on {_subject(whole, name)}"
     if whole.prior == "path":
         start, end = (significant(figure, 6) for figure in whole.ends[name])
-        title = f"Parts of the change in {name}, from {start} to {end}"
+        title = f"Parts of the change in {_subject(whole, name)}, from {start} to {end}"
     return Table(title, pd.DataFrame(rows), left=("input",))
 
 
@@ -98,8 +108,26 @@ def _cautions(whole: Gradients) -> Iterator[str]:
         yield f"The largest {_MOST} of {count:,} inputs are shown. All are in --format csv."
 
 
+def _conclusion(whole: Gradients, name: str, figures: pd.DataFrame) -> str:
+    rows, key = ranked(whole, figures)
+    rows = rows[rows["value"].abs() > 1.96 * rows["stderr"] + rows["error"]]
+    if rows.empty:
+        return f"No input has a clear effect on {_subject(whole, name)}."
+    first, size = next(rows.itertuples()), "largest" if whole.exact else "largest clear"
+    scale = "part of the change in" if whole.prior == "path" else "effect on"
+    unit = ", per standard deviation," if key == "per_sd" else ""
+    way = "raises" if first.value > 0 else "lowers"
+    lead = f"The {size} {scale} {_subject(whole, name)}{unit} is that of {input_name(first)}, which {way} it."
+    unclear = figures[figures["value"].abs() < 1.96 * figures["stderr"]]
+    if whole.exact or unclear.empty:
+        return lead
+    return f"{lead} Within their error of zero: {cv.listing(unclear['player'], 5)}."
+
+
 def report(whole: Gradients) -> Report:
     """A table for each output."""
-    tables = tuple(_table(whole, name, part) for name, part in whole.figures.groupby("criterion", sort=False))
+    parts = list(whole.figures.groupby("criterion", sort=False))
+    conclusions = (_conclusion(whole, *part) for part in parts[:_MOST_CONCLUDED])
+    notes = (*whole.notes, *_cautions(whole), *_how(whole), *conclusions)
     details = {name: getattr(whole, name) for name in ("prior", "points", "exact", "r2", "ends")}
-    return Report(tables, (*_how(whole), *_cautions(whole), *whole.notes), whole.to_frame(), details)
+    return Report(tuple(_table(whole, *part) for part in parts), notes, whole.to_frame(), details)

@@ -121,9 +121,8 @@ def gradients(
         chosen = frame if features is None else frame[_columns(features, frame)]
         if model is None:
             y = frame[cv.reading.find_name(target, frame.columns)]
-            problem = fitted_model(
-                chosen.drop(columns=y.name, errors="ignore"), y, _columns(categorical, frame), run
-            )
+            inputs = chosen.drop(columns=y.name, errors="ignore")
+            problem = fitted_model(inputs, y, _columns(categorical, frame), features is not None, run)
         else:
             problem = given_model(
                 model, chosen, arrays, _columns(categorical, frame), gradient, response, contrasts

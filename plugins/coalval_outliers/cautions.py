@@ -11,6 +11,11 @@ SKEWED = 0.2
 """Where the skewness of a column's deciles counts. A lognormal column with σ = 0.32 reaches it."""
 
 
+def too_many(flagged: int, rows: int, level: float) -> bool:
+    """Whether the flags are well over the number that chance gives."""
+    return bool(flagged > 2 * level * rows and special.bdtrc(flagged - 1, rows, level) < 0.01)
+
+
 def cautions(prepared: Prepared, fit: Fit, flags: cv.Array, level: float) -> list[str]:
     """Notes on the columns and rows that could not be used in full, and on too many flags."""
     (rows, columns), flagged = prepared.scaled.shape, int(flags.sum())
@@ -26,7 +31,7 @@ def cautions(prepared: Prepared, fit: Fit, flags: cv.Array, level: float) -> lis
         notes.append(
             "With under five rows for each column, only very distant outliers can be told from chance."
         )
-    if flagged > 2 * level * rows and special.bdtrc(flagged - 1, rows, level) < 0.01:
+    if too_many(flagged, rows, level):
         notes.append(_many(prepared, flags))
     return notes
 

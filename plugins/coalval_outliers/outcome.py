@@ -9,7 +9,7 @@ import pandas as pd
 
 import coalval as cv
 from coalval_outliers.blame import blame
-from coalval_outliers.cautions import cautions
+from coalval_outliers.cautions import cautions, too_many
 from coalval_outliers.fit import Fit
 from coalval_outliers.preparation import Prepared
 
@@ -67,9 +67,12 @@ class Outliers(cv.reporting.Reportable):
 
     def report(self) -> cv.reporting.Report:
         frame, flagged = self.to_frame(), int(self.frame["outlier"].sum())
-        shown = frame.nlargest(min(flagged, MOST_SHOWN) or 3, "distance")
+        count = min(flagged, MOST_SHOWN) or 3
+        # Rows with gaps are judged on fewer columns, so distance only breaks the ties of p-values that underflow.
+        first = frame.nsmallest(count, "p_value", keep="all")
+        shown = first.sort_values(["p_value", "distance"], ascending=[True, False], kind="stable")[:count]
         cells = shown.filter(["row", "line", "label"]).astype(str)
-        cells["score"] = shown["score"].map(cv.reporting.number_format(shown["score"]))
+        cells["score"] = [cv.reporting.number_format([score])(score) for score in shown["score"]]
         cells["p-value"] = [f"{p:.2g}" if p > 1e-99 else "<1e-99" for p in shown["p_value"]]
         title = "No outliers. The most distant rows"
         if flagged:
@@ -83,6 +86,7 @@ class Outliers(cv.reporting.Reportable):
             self._method(),
             f"Flagged {flagged:,} of {cv.counted(judged, 'row')}, on {cv.counted(len(self.prepared.columns), 'column')}"
             f". At level {100 * self.level:g}%, chance alone flags about {self.level * judged:,.{judged < 400:d}f}.",
+            self._conclusion(flagged, judged),
         )
         details = {
             "level": self.level,
@@ -91,8 +95,18 @@ class Outliers(cv.reporting.Reportable):
             "set_aside": self.prepared.set_aside,
             "inliers": self.fit.inliers.sum(),
         }
-        table = cv.reporting.Table(title, cells, ("label", "unusual in"))
+        named = () if pd.api.types.is_numeric_dtype(shown["row"]) else ("row",)
+        table = cv.reporting.Table(title, cells, (*named, "label", "unusual in"))
         return cv.reporting.Report((table,), notes, frame, details)
+
+    def _conclusion(self, flagged: int, judged: int) -> str:
+        """By Bonferroni's bound, normal data of this size has no row under 5% / rows, 19 times in 20."""
+        if sure := int((self.frame["p_value"] < min(self.level, 0.05 / judged)).sum()):
+            which = f"The top {sure:,} are" if sure > 1 else "The first is"
+            return f"{which} too far out for chance, even among so many rows."
+        if too_many(flagged, judged, self.level):
+            return "That is more than chance explains, though no single row is beyond it."
+        return "No row stands out by more than chance could explain."
 
     def _method(self) -> str:
         if self.prior is None:

@@ -28,13 +28,14 @@ def distances(frame: pd.DataFrame, columns: int, level: float) -> Figure:
     by_rank.plot(ends, ends, color="black", linewidth=0.8, label="normal data")
     names = frame["label" if "label" in frame else "row"]
     for k in frame["distance"][flagged].nlargest(_NAMED).index:
-        near = (abs(places - places[k]) < 0.08 * len(frame)) & (abs(distance / distance[k] - 1) < 0.08)
+        near = (abs(places - places[k]) < 0.08 * len(frame)) & (abs(distance / distance[k] - 1) < 0.15)
         if distance[k] == distance[near].max():
             place = places[k], distance[k]
             by_row.annotate(plots.label(names[k]), place, (4, 2), textcoords="offset points", fontsize=7)
     if np.nanmax(distance) > 8 * np.nanmax(normal):
         by_row.set_yscale("log")
-        by_row.yaxis.set(major_locator=LogLocator(), minor_formatter=NullFormatter())
+        steps = (1, 2, 5) if np.nanmax(distance) < 1000 else (1,)
+        by_row.yaxis.set(major_locator=LogLocator(subs=steps), minor_formatter=NullFormatter())
         by_row.yaxis.set_major_formatter(FuncFormatter(lambda tick, _: f"{tick:g}"))
     by_row.set(xlabel="position in the data", ylabel="score, as a Mahalanobis distance")
     by_rank.set_xlabel("distance expected at that rank")
