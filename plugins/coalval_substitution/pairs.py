@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_PLAYERS = 100
+_MOST_INTERACTIONS = 10
 
 
 class Substitution(cv.Valuation):
@@ -57,6 +59,26 @@ class Substitutions(cv.Result):
     def interaction(self) -> pd.Series:
         """E[v(S∪ij) − v(S∪i∖j) − v(S∪j∖i) + v(S∖ij)]."""
         return self.column("interaction")
+
+    def report(self) -> cv.reporting.Report:
+        """If the table by value is cut short, a second one ranks the interactions."""
+        whole = super().report()
+        if len(self.value) <= Substitution.most_shown * len(self.criteria):
+            return whole
+        return replace(whole, tables=(*whole.tables, *map(self._interactions, self.criteria)))
+
+    def _interactions(self, criterion: str) -> cv.reporting.Table:
+        one = self[criterion]
+        figures = pd.DataFrame({"interaction": one.column("interaction"), "stderr": one.error("interaction")})
+        figures = figures[~figures.index.map(frozenset).duplicated()]
+        strongest = figures["interaction"].abs().nlargest(_MOST_INTERACTIONS).index
+        shown = figures.loc[strongest].sort_values("interaction", kind="stable")
+        text = cv.reporting.number_format(shown["interaction"], shown["stderr"])
+        cells = shown.drop(columns=["stderr"] if self.exact else []).map(text).reset_index().astype(str)
+        cells = cells.rename(columns={"player": self.game.player_noun})
+        about = "" if criterion == "worth" else f" in {criterion}"
+        title = f"The strongest interactions{about}, substitutes first"
+        return cv.reporting.Table(title, cells, left=tuple(cells.columns[:2]))
 
     def plot(self) -> Figure:
         """Heat maps of the values and the interactions."""

@@ -15,9 +15,13 @@ def heat_maps(result: cv.Result) -> Figure:
     """A row of two maps for each criterion."""
     plots, names = cv.reporting.plots, result.value.index.get_level_values("player").unique()
     labels, count = [plots.label(name) for name in names], len(result.criteria)
-    side = 2.6 + 0.16 * len(names) + 0.06 * min(max(map(len, labels)), 40)
-    figure = plots.new_figure(2 * side + 1.5, side * count + 0.4)
-    for panels, criterion in zip(figure.subplots(count, 2, squeeze=False), result.criteria, strict=True):
+    longest = max(map(len, labels))
+    side = max(3, (0.17 if longest <= 40 else 0.34) * len(names))
+    margin = 0.8 + 0.075 * min(longest, 40)
+    figure = plots.new_figure(2 * side + margin + 2.2, (side + margin) * count + 0.8)
+    for panels, criterion in zip(
+        figure.subplots(count, 2, sharey=True, squeeze=False), result.criteria, strict=True
+    ):
         for panel, (column, title) in zip(panels, _TITLES.items(), strict=True):
             matrix = np.full((len(names), len(names)), np.nan)
             matrix[~np.eye(len(names), dtype=bool)] = result[criterion].column(column)
@@ -25,7 +29,7 @@ def heat_maps(result: cv.Result) -> Figure:
             image = panel.imshow(matrix, cmap="RdBu", vmin=-reach, vmax=reach)
             panel.set_xticks(range(len(names)), labels, rotation=90)
             panel.set_yticks(range(len(names)), labels)
-            panel.set(xlabel="other", ylabel="player", facecolor="0.8")
+            panel.set(xlabel="other", ylabel="player" if column == "value" else "", facecolor="0.8")
             panel.set_title(title, fontsize=10)
             figure.colorbar(image, ax=panel, shrink=0.8, label=plots.label(criterion))
     lead = "Substitution" if result.exact else "Estimated substitution"
