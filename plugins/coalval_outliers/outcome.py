@@ -100,8 +100,8 @@ class Outliers(cv.reporting.Reportable):
         return cv.reporting.Report((table,), notes, frame, details)
 
     def _conclusion(self, flagged: int, judged: int) -> str:
-        """By Bonferroni's bound, normal data of this size has no row under 5% / rows, 19 times in 20."""
-        if sure := int((self.frame["p_value"] < min(self.level, 0.05 / judged)).sum()):
+        """By Bonferroni's bound, at 1% and not 5% because a small sample's far tail has p-values that are too low."""
+        if sure := int((self.frame["p_value"] < min(self.level, 0.01 / judged)).sum()):
             which = f"The top {sure:,} are" if sure > 1 else "The first is"
             return f"{which} too far out for chance, even among so many rows."
         if too_many(flagged, judged, self.level):
