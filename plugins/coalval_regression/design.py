@@ -129,6 +129,21 @@ class Design:
         """Σ log(sampling weight), which a weighted normal likelihood includes."""
         return float(self.row_copies @ np.log(self.row_weights / self.row_copies))
 
+    @cached_property
+    def time_order(self) -> Array | None:
+        """For a single series without clusters, what sorts the rows in use by time."""
+        if self.panel is None or self.time_effects or self.clusters is not None or self.copies is not None:
+            return None
+        period = self.panel.period[self.rows]
+        return np.argsort(period, kind="stable") if np.ptp(period) else None
+
+    @property
+    def robust_kind(self) -> str:
+        """What the robust standard errors are called."""
+        if self.clusters is not None:
+            return "clustered"
+        return "robust" if self.time_order is None else "Newey-West"
+
     def summary(self) -> str:
         """What is fitted on what, to follow "Least squares of"."""
         text = f"{self.target.name} on {len(self.rows):,} rows"

@@ -6,6 +6,7 @@ import coalval as cv
 from coalval import Array
 from coalval_regression.likelihood import MarginalLikelihood
 from coalval_regression.linear import LinearModels
+from coalval_regression.serial import repeats
 
 _TIE = 1e-8
 
@@ -62,6 +63,20 @@ def climb(likelihood: MarginalLikelihood, prior: cv.Prior, posterior: cv.Posteri
     return max(ends, key=lambda kept: _log_posterior(likelihood, prior, kept))
 
 
+def _variance_ratios(models: LinearModels, kept: Array) -> Array:
+    """By player: how many times too large its ordinary test statistic is, by the more cautious check."""
+    design, model = models.design, models.model(kept)
+    if design.time_order is None:
+        return model.variance_ratios()
+    # Autoregressive errors would take over the work of the target's own lags, by whatever name they come.
+    rows, serial = design.rows[design.time_order], model.serial_ratios()
+    serial[[models.reduction.owner[k] for k, _ in design.target_lags]] = 1
+    for i, group in enumerate(design.players.values()):
+        if serial[i] > 1 and any(repeats(v.values[rows], design.target.values[rows]) for v in group):
+            serial[i] = 1
+    return np.maximum(model.variance_ratios(), serial)
+
+
 def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) -> Array:
     """Each kept variable's gain in log marginal fit, had its test statistic used the robust variance.
 
@@ -71,7 +86,7 @@ def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) 
     design = models.design
     # Kish's effective rows have already paid for unequal weights.
     scale = design.effective_rows / design.observations
-    ratios = np.maximum(models.model(kept).variance_ratios()[kept] * scale, 1)
+    ratios = np.maximum(_variance_ratios(models, kept)[kept] * scale, 1)
     statistic = 2 * gain / ratios
     if (freedom := models.statistic_freedom) < np.inf:
         statistic = freedom * np.expm1(2 * gain / freedom) / ratios
@@ -84,7 +99,7 @@ def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) 
 
 
 def prune(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> Array:
-    """Drop, worst first, the variables that do not pay their way once errors may be uneven or clustered."""
+    """Drop, worst first, the variables that do not pay their way once errors may be uneven or correlated."""
     kept, models = kept.copy(), likelihood.models
     while kept.any():
         without, within = models.around(kept[None])

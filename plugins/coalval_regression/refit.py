@@ -1,5 +1,6 @@
 """One model fitted to the rows: its coefficients, and their ordinary and robust variances."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,18 @@ from coalval import Array
 from coalval_regression.centring import add_by_group
 from coalval_regression.fits import factorise
 from coalval_regression.rows import Rows
+from coalval_regression.serial import cochrane_orcutt, newey_west
 
 INTERCEPT = "(intercept)"
+_EXACT_FIT = 1e-20
+
+
+def _rounded(coefficient: float, *errors: float) -> list[str]:
+    """A coefficient and its errors, to the second digit of the smaller error."""
+    least = sorted(each for each in errors if each > 0)[:1]
+    digits = 1 - int(np.floor(np.log10(least[0]))) if least else 300
+    scales = [[coefficient, *errors], *([each] for each in errors)]
+    return [cv.reporting.number_format(scale, least)(round(scale[0], digits)) for scale in scales]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,7 +32,9 @@ class Refit(cv.reporting.Reportable):
     Attributes
     ----------
     coefficients, stderr, robust_stderr : Series by term
-        ``robust_stderr`` is clustered if there are clusters, and otherwise robust to heteroskedasticity.
+    robust_kind : str
+        ``robust_stderr`` is "clustered" if there are clusters, "Newey-West" for a single series, and otherwise
+        "robust" to heteroskedasticity.
     r2, adjusted_r2 : float
     rows : float
     """
@@ -30,6 +43,7 @@ class Refit(cv.reporting.Reportable):
     coefficients: pd.Series
     stderr: pd.Series
     robust_stderr: pd.Series
+    robust_kind: str
     r2: float
     adjusted_r2: float
     rows: float
@@ -45,12 +59,20 @@ class Refit(cv.reporting.Reportable):
 
     def report(self) -> cv.reporting.Report:
         frame = self.to_frame()
-        cells = frame.set_index("term").map(cv.reporting.significant).reset_index()
-        adjusted = "" if np.isnan(self.adjusted_r2) else f", adjusted {self.adjusted_r2:.4f}"
-        title = f"{self.title} (R² {self.r2:.4f}{adjusted})"
-        table = cv.reporting.Table(title, cells.rename(columns={"robust_stderr": "robust stderr"}), ("term",))
+        headings = ["term", "coefficient", "stderr", f"{self.robust_kind} stderr"]
+        lines = [(term, *_rounded(*figures)) for term, *figures in frame.itertuples(index=False)]
+        cells = pd.DataFrame(lines, columns=headings).loc[:, frame.notna().any().to_numpy()]
+        adjusted = "" if np.isnan(self.adjusted_r2) else f", adjusted {self.adjusted_r2:z.4f}"
+        title = f"{self.title} (R² {self.r2:z.4f}{adjusted})"
+        table = cv.reporting.Table(title, cells, ("term",))
         details = {"r2": self.r2, "adjusted_r2": self.adjusted_r2, "observations": self.rows}
         return cv.reporting.Report((table,) if len(frame) else (), (), frame, details)
+
+
+def _wald(slopes: Array, covariance: Array, tested: Array) -> float:
+    return (
+        slopes[tested] @ np.linalg.pinv(covariance[np.ix_(tested, tested)], hermitian=True) @ slopes[tested]
+    )
 
 
 class LinearModel:
@@ -76,27 +98,42 @@ class LinearModel:
         self.first = 1 + len(rows.controls)
         bread = np.eye(self.first + rank)
         bread[0, 0], bread[self.first :, self.first :] = reduction.rows**-0.5, inverse
+        self._inverse = inverse
         self._variance = self.residual / self.freedom if self.freedom > 0 else np.nan
         if variance is not None:
             self._variance = variance / reduction.scale[-1] ** 2
         self.ordinary = bread @ bread.T * self._variance
         has_errors = self.freedom > 0 and not rows.design.from_moments
-        self.robust = bread @ self._meat(inverse) @ bread.T if has_errors else self.ordinary * np.nan
+        self.robust = bread @ self._meat() @ bread.T if has_errors else self.ordinary * np.nan
 
-    def _meat(self, inverse: Array) -> Array:
-        """The variance of the scores in an orthonormal basis: clustered (CR1), or else HC2."""
-        design, centring, size = self.rows.design, self.rows.centring, self.first + len(inverse)
+    def _chunks(self) -> Iterator[tuple[slice, Array, Array]]:
+        """Runs of rows: their place, an orthonormal basis of the model (estimates × rows), and the residuals."""
+        design = self.rows.design
+        for part, own, controls in self.rows.chunks(np.append(self.columns, -1)):
+            mean = np.sqrt(design.row_weights[part] / design.observations)
+            basis = np.vstack([mean, controls, self._inverse.T @ own[:-1]])
+            yield part, basis, own[-1] - self.slopes @ own[:-1]
+
+    def _in_time(self) -> tuple[Array, Array]:
+        """A series' whole basis and residuals, in order of time."""
+        _, bases, errors = zip(*self._chunks(), strict=True)
+        order = self.rows.design.time_order
+        return np.hstack(bases)[:, order], np.concatenate(errors)[order]
+
+    def _meat(self) -> Array:
+        """The variance of the scores in the orthonormal basis: Newey-West, clustered (CR1), or else HC2."""
+        design, centring, size = self.rows.design, self.rows.centring, len(self.ordinary)
+        if design.time_order is not None:
+            return newey_west(np.multiply(*self._in_time())) * design.observations / self.freedom
         meat = np.zeros((size, size))
         if design.clusters is not None:
             cluster = np.unique(design.clusters[design.rows], return_inverse=True)[1]
             scores = np.zeros((size, cluster.max() + 1))
-        for part, own, controls in self.rows.chunks(np.append(self.columns, -1)):
-            weights, errors = design.row_weights[part], own[-1] - self.slopes @ own[:-1]
-            basis = np.vstack([np.sqrt(weights / design.observations), controls, inverse.T @ own[:-1]])
+        for part, basis, errors in self._chunks():
             if design.clusters is not None:
                 add_by_group(scores, cluster[part], basis * errors)
                 continue
-
+            weights = design.row_weights[part]
             leverage = (basis[1:] ** 2).sum(axis=0) + weights / centring.group_weights[centring.group[part]]
             # A row that is fitted exactly says nothing of its own variance, so it gets the common one.
             slack = design.row_copies[part] - leverage
@@ -104,21 +141,31 @@ class LinearModel:
             meat += (basis * variance) @ basis.T
         if design.clusters is None:
             return meat
-        count, estimated = scores.shape[1], self.first + len(inverse)
-        return (
-            scores
-            @ scores.T
-            * count
-            / (count - 1)
-            * (design.observations - 1)
-            / (design.observations - estimated)
-        )
+        count, rows = scores.shape[1], design.observations
+        return scores @ scores.T * count / (count - 1) * (rows - 1) / (rows - size)
+
+    def serial_ratios(self) -> Array:
+        """By player: its Wald statistic over the one under autoregressive errors; 1 where that is unknown."""
+        reduction, first = self.rows.reduction, self.first
+        ratios, owner = np.ones(len(reduction.widths)), reduction.owner[self.columns]
+        basis, errors = self._in_time()
+        start = np.append(np.zeros(first), np.linalg.solve(self._inverse, self.slopes))
+        if self.residual <= _EXACT_FIT or not (
+            filtered := cochrane_orcutt(basis, start @ basis + errors, start)
+        ):
+            return ratios
+        slopes = self._inverse @ filtered[0][first:]
+        covariance = self._inverse @ filtered[1][first:, first:] @ self._inverse.T
+        for player in np.unique(owner):
+            plain = _wald(self.slopes, self.ordinary[first:, first:], owner == player)
+            ratios[player] = plain / max(_wald(slopes, covariance, owner == player), 1e-100)
+        return ratios
 
     def variance_ratios(self) -> Array:
         """By player: its coefficients' robust variance over their ordinary one; 1 where that is unknown."""
         reduction = self.rows.reduction
         ratios, owner = np.ones(len(reduction.widths)), reduction.owner[self.columns]
-        if not np.isnan(self.robust).any() and self.residual > 1e-20:
+        if not np.isnan(self.robust).any() and self.residual > _EXACT_FIT:
             for player in np.unique(owner):
                 own = np.ix_(*[self.first + np.flatnonzero(owner == player)] * 2)
                 ratios[player] = np.diag(
@@ -160,6 +207,7 @@ class LinearModel:
             coefficients=pd.Series(coefficients, terms).iloc[shown],
             stderr=pd.Series(errors[0], terms).iloc[shown],
             robust_stderr=pd.Series(errors[1], terms).iloc[shown],
+            robust_kind=design.robust_kind,
             r2=1 - unexplained,
             adjusted_r2=1 - unexplained * (reduction.rows - 1) / self.freedom if self.freedom > 0 else np.nan,
             rows=reduction.rows,
