@@ -70,12 +70,7 @@ class RegressionGame(cv.Game):
         if self.direct:
             self.auto_players, self.max_players = min(self.auto_players, 16), min(self.max_players, 22)
         scoring = dict.fromkeys(note for _, notes in scorers.values() for note in notes)
-        self.notes = (
-            *design.notes,
-            *self.models.notes,
-            *scoring,
-            f"{self.models.title} of {design.summary()}.",
-        )
+        self.notes = (*design.notes, *self.models.notes, *scoring, *self.models.summary())
 
     def identity(self) -> object:
         design, usual = self.design, {field.name: field.default for field in fields(Specification)}

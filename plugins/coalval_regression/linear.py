@@ -1,6 +1,7 @@
 """All the least-squares models of a design."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -86,6 +87,20 @@ class LinearModels:
     def chance_r2(self) -> Array:
         """By player: the R² that as many regressors of pure noise are expected to add to the empty model."""
         return self.unexplained * np.minimum(self.reduction.widths / self.reduction.freedom, 1)
+
+    def idle(self) -> Array:
+        """By player: whether it is constant, once the controls and effects are taken out."""
+        varies = self.reduction.triangle[:, :-1].any(axis=0)
+        return np.bincount(self.reduction.owner, varies) == 0
+
+    def summary(self) -> list[str]:
+        """Which variables cannot count, and what was fitted."""
+        notes, fixed = [], len(self.design.controls) or self.design.absorbed is not None
+        if idle := list(compress(self.design.players, self.idle())):
+            why = "Absorbed by the effects or controls" if fixed else "Constant"
+            notes.append(f"{why}, and so of no value: {cv.listing(idle)}.")
+        base = f" (R² {max(1 - self.unexplained, 0):.3f} before any candidate)" if fixed else ""
+        return [*notes, f"{self.title} of {self.design.summary()}{base}."]
 
     def model(self, coalition: Array) -> LinearModel:
         """One model, with its variances."""

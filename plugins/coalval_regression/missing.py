@@ -10,7 +10,7 @@ from coalval_regression.variables import Variable
 
 
 class TooManyMissing(cv.CoalvalError):
-    """Automatic candidates would cost over half the rows; ``features`` would not."""
+    """Automatic candidates would cost over half the rows, or all the target's variety; ``features`` would not."""
 
     def __init__(self, problem: str, features: Sequence[Hashable] = ()) -> None:
         super().__init__(f"{problem} Name the other columns: features={list(features)}")
@@ -18,7 +18,7 @@ class TooManyMissing(cv.CoalvalError):
 
 
 def complete_rows(required: list[Variable], automatic: list[Variable]) -> tuple[Array, list[str]]:
-    """The rows on which nothing is missing, and a note on those that were dropped."""
+    """The rows on which nothing is missing, and a note on those that were dropped. The target comes first."""
     gaps = {v.name: gap for v in (*required, *automatic) if (gap := np.isnan(v.values)).any()}
     total = len(required[0].values)
     if not gaps:
@@ -35,14 +35,19 @@ def complete_rows(required: list[Variable], automatic: list[Variable]) -> tuple[
         return cv.listing((f"{name} ({counts[name]:,})" for name in names), 30)
 
     optional = [name for name in worst if name in {variable.name for variable in automatic}]
-    complete, available = complete_without([]), complete_without(optional).sum()
-    if complete.sum() < available / 2:
-        cut = next(
-            k for k in range(len(optional) + 1) if complete_without(optional[:k]).sum() >= available / 2
-        )
+    complete, available, target = complete_without([]), complete_without(optional), required[0]
+
+    def harm(rows: Array) -> str | None:
+        if rows.sum() < available.sum() / 2:
+            return "over half"
+        flattened = rows.any() and np.ptp(target.values[rows]) == 0 < np.ptp(target.values[available])
+        return f"and leave {target.name} constant" if flattened else None
+
+    if why := harm(complete):
+        cut = next(k for k in range(len(optional) + 1) if not harm(complete_without(optional[:k])))
         raise TooManyMissing(
-            f"Missing values in the automatic candidates would cost {available - complete.sum():,} of "
-            f"{available:,} rows, over half. The most are missing in {costs(optional[:cut])}; without those "
+            f"Missing values in the automatic candidates would cost {(available & ~complete).sum():,} of "
+            f"{available.sum():,} rows, {why}. The most are missing in {costs(optional[:cut])}; without those "
             f"columns {complete_without(optional[:cut]).sum():,} rows remain.",
             [variable.name for variable in automatic if variable.name not in optional[:cut]],
         )

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CRITERIA_A_TABLE = 5
+_MOST_SETS = 4
+_PERFECT = 1 - 1e-9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,10 +93,10 @@ class Selection(cv.reporting.Reportable):
         if lone and not self.result.exact:
             error = self.result.error("share" if self.rule == "evidence" else "unbiased_share")
             lone["± share"] = [f"{max(each, 1e-4):.2%}" if each else "0" for each in error]
-        cells = pd.DataFrame({**names, **lone, "evidence": [f"{each:+,.1f}" for each in frame["evidence"]]})
+        cells = pd.DataFrame({**names, **lone, "evidence": [f"{each:+z,.1f}" for each in frame["evidence"]]})
         if self.posterior.stderr is not None:
-            cells["± evidence"] = [f"{each:,.2f}" for each in self.posterior.stderr]
-        cells["direction"] = (frame["direction"] + np.where(frame["signs_disagree"], " *", "")).to_numpy()
+            cells["± evidence"] = [f"{max(each, 0.01):,.2f}" for each in self.posterior.stderr]
+        cells["direction"] = self._directions()
         title = f"Keep {len(self.selected)} of {cv.counted(len(frame), 'variable')}"
         tables = [Table(title, cells.iloc[self._order()], left=("variable", "keep", "direction"))]
         for first in range(0, 0 if lone else len(criteria), _CRITERIA_A_TABLE):
@@ -105,28 +107,57 @@ class Selection(cv.reporting.Reportable):
             )
         return tables
 
+    def _directions(self) -> list[str]:
+        """A two-level category's direction is that of its second level."""
+        frame, players = self._described(), self.result.game.design.players.values()
+        levels = (f" for {first.levels[-1]}" if first.levels else "" for first, *_ in players)
+        return [
+            direction and f"{direction}{level}{' *' * disagree}"
+            for direction, level, disagree in zip(
+                frame["direction"], levels, frame["signs_disagree"], strict=True
+            )
+        ]
+
+    def _stand_in_notes(self) -> list[str]:
+        sharing: dict[str, list[Hashable]] = {}
+        for name, copies in self.stand_ins.items():
+            sharing.setdefault(cv.listing(copies, 5), []).append(name)
+        sets = [f"{cv.listing(kept, 5)} (kept) with {copies}" for copies, kept in sharing.items()]
+        more = f"; and {len(sets) - _MOST_SETS:,} more sets" if len(sets) > _MOST_SETS else ""
+        return (
+            [f"Near-copies that stand in for each other: {'; '.join(sets[:_MOST_SETS])}{more}."]
+            if sets
+            else []
+        )
+
     def _notes(self) -> list[str]:
-        notes, posterior = list(self.remarks), self.posterior
+        notes = [*self._stand_in_notes(), *self.remarks, *self.result.chance_notes()]
         if self._described()["signs_disagree"].any():
             notes.insert(0, "* Its coefficient and its correlation with the target have opposite signs.")
-        for name, copies in self.stand_ins.items():
-            notes.append(f"Near-copies that stand in for each other: {name} (kept), {cv.listing(copies)}.")
+        if self.model.adjusted_r2 > _PERFECT:
+            notes.append("The kept variables give the target exactly. Was one of them computed from it?")
+        return notes
+
+    def _closing(self) -> list[str]:
+        """How the figures were computed, and what to keep."""
+        posterior, how = self.posterior, cv.reporting.how_computed(self.result)
         if posterior.stderr is not None:
             verdict = (
                 "converged" if posterior.converged else "did not converge, so other models may fit as well"
             )
-            notes.append(
-                f"Evidence is estimated by Markov chains, ± one standard error. They {verdict} "
-                f"(R-hat {posterior.r_hat:.2f})."
+            how = (
+                f"Shares: {how[0].lower()}{how[1:]} Evidence: estimated by Markov chains, ± one standard error. "
+                f"They {verdict} (R-hat {posterior.r_hat:.2f})."
             )
-        return [
-            *notes,
-            f"Shares are of {cv.listing(self.result.criteria)}, under the {self.result.prior} prior.",
-        ]
+        elif not self.result.exact:
+            how = f"Evidence: exact. Shares: {how[0].lower()}{how[1:]}"
+        if not (kept := list(self.variables.index[self._order()[: len(self.selected)]])):
+            return [how, "Keep none: no variable earns a place in the model."]
+        return [how, f"Keep {cv.listing(kept)}, for an R² of {self.model.r2:.3f}."]
 
     def report(self) -> cv.reporting.Report:
         model, more = self.model.report(), self.result.supplement()
-        notes = (*self._notes(), *more.notes, *self.result.notes, cv.reporting.how_computed(self.result))
+        notes = (*self._notes(), *more.notes, *self.result.notes, *self._closing())
         chain = {"r_hat": self.posterior.r_hat, "converged": self.posterior.converged}
         details = {
             **cv.reporting.details(self.result),

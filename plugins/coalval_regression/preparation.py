@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import coalval as cv
 from coalval import Array
-from coalval_regression.candidates import automatic_candidates
+from coalval_regression.candidates import automatic_candidates, named_candidates
 from coalval_regression.columns import Columns
 from coalval_regression.design import Design
 from coalval_regression.missing import complete_rows
@@ -36,7 +37,7 @@ def _candidates(columns: Columns, spec: Specification) -> tuple[Variable, Player
     target = target or columns.variable(spec.target)
     if players is None:
         if spec.features is not None:
-            variables = [columns.variable(name) for name in columns.find(spec.features)]
+            variables, notes = named_candidates(columns, spec.features)
         else:
             roles = [
                 getattr(spec, role)
@@ -97,17 +98,20 @@ def _grouped(players: Players, groups: Mapping[Hashable, Any]) -> tuple[Players,
 
 def _outcome(target: Variable, rows: Array, family: str) -> tuple[Variable, list[str]]:
     """The target as its family needs it, and a note on how two categories were coded."""
-    seen = np.unique(target.values[rows]) if family == "logistic" else np.empty(0)
+    seen = np.unique(target.values[rows]) if family == "logistic" or target.levels else np.empty(0)
     if len(seen) > 2:
-        raise cv.CoalvalError(f"A logistic target takes two values, and {target.name!r} has {len(seen):,}.")
+        problem = f"holds text with {len(seen):,} levels" if target.levels else f"has {len(seen):,} values"
+        need = f"A {'logistic' if family == 'logistic' else 'text'} target takes two values"
+        raise cv.CoalvalError(
+            f"The target {target.name!r} {problem}. {need}: recode it as one outcome against the rest."
+        )
     if len(seen):
         names = [target.levels[int(code)] if target.levels else f"{code:g}" for code in seen]
         coded = Variable(target.name, np.where(np.isnan(target.values), np.nan, target.values == seen[-1]))
-        return coded, [] if names == ["0", "1"] else [f"The outcome modelled is {target.name} = {names[-1]}."]
-    if target.levels is not None:
-        raise cv.CoalvalError(
-            f"The target {target.name!r} holds text. For two categories, use --family logistic."
-        )
+        note = f"The outcome modelled is {target.name} = {names[-1]}"
+        if family == "linear":
+            return coded, [f"{note}, as a linear probability. For a logit, add --family logistic."]
+        return coded, [] if names == ["0", "1"] else [f"{note}."]
     if family == "poisson" and target.values[rows].min() < 0:
         raise cv.CoalvalError(f"A Poisson target cannot be negative, and {target.name!r} is.")
     return target, []
@@ -131,9 +135,16 @@ def _kept(rows: Array, keep: Array, why: str, notes: list[str]) -> Array:
     return rows[keep]
 
 
+def _with_index(frame: pd.DataFrame, spec: Specification) -> pd.DataFrame:
+    """Panels and series often come with their entity and time in the index."""
+    roles = [getattr(spec, role) for role in spec.given("entity", "time", "cluster")]
+    levels = [name for name in frame.index.names if name in roles and name not in frame]
+    return frame.reset_index(levels) if levels else frame
+
+
 def prepare(data: Any, spec: Specification) -> Design:
     """Choose and check the columns, and drop incomplete rows once for all models."""
-    frame = cv.reading.as_frame(data)
+    frame = _with_index(cv.reading.as_frame(data), spec)
     if spec.rows is not None:
         frame = equivalent_rows(frame, spec.rows)
         if spec.features is None:
@@ -162,7 +173,7 @@ def prepare(data: Any, spec: Specification) -> Design:
     if panel is not None and spec.lags:
         players = _with_lags(players, target, panel, spec.lags)
         lacking = np.any([np.isnan(v.values[rows]) for group in players.values() for v in group], axis=0)
-        rows = _kept(rows, ~lacking, "that lack a lag", dropped)
+        rows = _kept(rows, ~lacking, "for want of a lag", dropped)
     if len(rows) < 2:
         raise cv.CoalvalError(
             " ".join([f"Only {cv.counted(len(rows), 'complete row')}: too few to fit.", *dropped])
@@ -190,14 +201,17 @@ def prepare(data: Any, spec: Specification) -> Design:
         groups=groups,
         from_moments=spec.rows is not None,
     )
-    return replace(design, notes=(*notes, *dropped, *coding, *_checked(design, spec)))
+    logs = [f"In natural logs: {cv.listing(columns.logged)}."] if columns.logged else []
+    return replace(design, notes=(*notes, *dropped, *coding, *logs, *_checked(design, spec)))
 
 
 def _checked(design: Design, spec: Specification) -> list[str]:
     """Refuse a design that is too large or has one cluster, and warn of Nickell's bias."""
     if (width := len(design.terms) - 1) > MOST_REGRESSORS:
+        widest = max(design.variables, key=lambda variable: len(variable.terms))
+        blame = f" ({len(widest.terms):,} for {widest.name})" if len(widest.terms) > 1 else ""
         raise cv.CoalvalError(
-            f"The candidates, controls and time effects make {width:,} regressors, and the limit is "
+            f"The candidates, controls and time effects make {width:,} regressors{blame}, and the limit is "
             f"{MOST_REGRESSORS:,}. Name fewer in --features, or merge the levels of categorical ones."
         )
     if design.clusters is not None and np.ptp(design.clusters[design.rows]) == 0:

@@ -15,6 +15,7 @@ from coalval_regression.owen import owen_values
 from coalval_regression.specification import split_options
 
 _MOST_PAIRED = 50
+_NOTABLE_CHANCE = 0.01
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,7 +38,7 @@ class Importance(cv.Result):
         """The R² that each categorical or group would get, on its own, if it were shuffled; NaN for the rest."""
         design = self.game.design
         wide = (design.widths > 1) | [any(v.levels for v in group) for group in design.players.values()]
-        chance = np.where(wide, self.game.models.chance_r2(), np.nan)
+        chance = np.where(wide & ~self.game.models.idle(), self.game.models.chance_r2(), np.nan)
         return pd.Series(chance, self[self.criteria[0]].value.index, name="chance")
 
     def under(self, prior: cv.Prior | str) -> "Importance":
@@ -106,24 +107,26 @@ class Importance(cv.Result):
             details["bootstrap"] = {"replicates": len(self.bootstrap.values), "unit": self.bootstrap.unit}
             if len(self.game.players) <= _MOST_PAIRED:
                 details["bootstrap"]["differences"] = self.bootstrap.differences
-        if len(chance := self.chance.dropna().sort_values(ascending=False)) and chance.iloc[0] >= 0.001:
-            each = (f"{name} {r2:.3f}" for name, r2 in chance.items() if r2 >= 0.001)
-            notes.append(
-                f"R² that chance alone gives to a variable with this many levels: {cv.listing(each, 8)}."
-            )
         return Report(tuple(tables), tuple(notes), owen, details)
+
+    def chance_notes(self) -> list[str]:
+        """For a report with no chance column: the figures that are large enough to mislead."""
+        large = self.chance[self.chance >= _NOTABLE_CHANCE].sort_values(ascending=False)
+        each = cv.listing((f"{name} {r2:.3f}" for name, r2 in large.items()), 8)
+        return [f"R² that chance alone gives to a variable with this many levels: {each}."] if each else []
 
     def report(self) -> Report:
         own, more = super().report(), self.supplement()
-        tables = list(own.tables)
+        tables, notes = list(own.tables), self.chance_notes()
         if "r2" in self.criteria and self.chance.notna().any():
             place = self.criteria.index("r2")
             text = number_format(self["r2"].value)
             chance = self.chance.reset_index(drop=True).map(lambda r2: "" if np.isnan(r2) else text(r2))
             tables[place] = replace(tables[place], cells=tables[place].cells.assign(chance=chance))
+            notes = ["Chance is the R² that the variable would get on its own if it were shuffled."]
         frame = pd.concat([own.frame, more.frame], ignore_index=True) if len(more.frame) else own.frame
         return Report(
-            (*tables, *more.tables), (*more.notes, *own.notes), frame, {**own.details, **more.details}
+            (*tables, *more.tables), (*more.notes, *notes, *own.notes), frame, {**own.details, **more.details}
         )
 
 

@@ -38,7 +38,8 @@ class Bootstrap:
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """The low and high ends for each value, share and rank, labelled as the result is. Rank 1 is first."""
-        ranks = 1 + (-self.values).argsort(axis=1, kind="stable").argsort(axis=1)
+        by_criterion = (pd.DataFrame(each) for each in np.moveaxis(self.values, 2, 0))
+        ranks = np.dstack([each.rank(axis=1, method="min", ascending=False) for each in by_criterion])
         low, high = cv.percentiles(ranks)
         ends = {"value": cv.percentiles(self.values), "share": cv.percentiles(self.shares)}
         ends["rank"] = np.array([np.floor(low), np.ceil(high)], dtype=int)

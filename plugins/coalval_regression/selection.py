@@ -19,6 +19,8 @@ from coalval_regression.specification import split_options
 
 RULES = ("evidence", "share", "iterate")
 _NEAR_COPY = 0.9
+# Evidence nearer to zero prints as 0.0.
+_FAINT = 0.05
 
 
 def select(
@@ -63,14 +65,22 @@ def select(
         model_prior = rebased(model_prior, cv.priors.BetaBinomial(1, len(game.players)))
     likelihood = MarginalLikelihood(game)
     posterior = cv.posterior(likelihood, model_prior, run)
+    evidence = posterior.evidence
     result, rate = valued(game, prior or "shapley", solving), float(posterior.inclusion.mean())
     if rule == "evidence":
         best = climb(likelihood, model_prior, posterior)
         kept = prune(likelihood, model_prior, best)
-        notes = [f"Kept by evidence, a variable's expected log odds, under the {model_prior} prior."]
-        if weak := list(compress(game.players, best & ~kept)):
-            errors = "robust" if game.design.clusters is None else "clustered"
-            notes.append(f"Dropped as too weak under {errors} standard errors: {cv.listing(weak)}.")
+        errors = f"{game.design.robust_kind} standard errors"
+        if game.design.time_order is not None:
+            errors = "serially correlated errors"
+        notes = _naming(
+            game,
+            {
+                f"Dropped as too weak under {errors}": best & ~kept,
+                "Dropped despite the evidence, as redundant beside those kept": ~best & (evidence > _FAINT),
+                "Kept despite the evidence, as the best model needs them": kept & (evidence < -_FAINT),
+            },
+        )
     else:
         notes = [f"Kept if the share of the unbiased value reaches {100 * threshold:g}% under any criterion."]
         if rule == "iterate":
@@ -80,14 +90,21 @@ def select(
             notes.append(f"The prior's inclusion rate, estimated from the data, went {path} and {ending}.")
         wanted = by_share(result, threshold)
         kept = allowed(model_prior, game.players, wanted, posterior)
-        for verb, changed in (("Added", kept & ~wanted), ("Dropped", wanted & ~kept)):
-            if changed.any():
-                notes.append(
-                    f"{verb} to meet the constraints: {cv.listing(compress(game.players, changed))}."
-                )
+        notes += _naming(
+            game,
+            {
+                "Added to meet the constraints": kept & ~wanted,
+                "Dropped to meet the constraints": wanted & ~kept,
+                "Kept by share, though the evidence is against them": kept & wanted & (evidence < -_FAINT),
+            },
+        )
+    notes.append(
+        f"Shares are of {cv.listing(game.criteria)}, under the {result.prior} prior. Evidence is the expected "
+        f"log odds of belonging in the model, under {model_prior}."
+    )
     model = game.models.model(kept)
     columns = {
-        "evidence": posterior.evidence,
+        "evidence": evidence,
         "evidence_stderr": np.zeros(len(kept)) if posterior.stderr is None else posterior.stderr,
         "probability": posterior.inclusion,
         "correlation": _correlations(game)[:, -1],
@@ -99,6 +116,15 @@ def select(
     return Selection(
         result.completed(bootstrap), variables, model.refit(), rule, rate, posterior, stand_ins, tuple(notes)
     )
+
+
+def _naming(game: RegressionGame, kinds: dict[str, Array]) -> list[str]:
+    """A note that names the variables of each kind that has any."""
+    return [
+        f"{kind}: {cv.listing(compress(game.players, which))}."
+        for kind, which in kinds.items()
+        if which.any()
+    ]
 
 
 def _correlations(game: RegressionGame) -> Array:

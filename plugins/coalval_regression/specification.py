@@ -124,5 +124,7 @@ class Specification:
 
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Part keyword arguments into the specification's and ``cv.value``'s."""
-    own = {field.name for field in fields(Specification)}
+    own, running = ([field.name for field in fields(kind) if field.init] for kind in (Specification, cv.Run))
+    if wrong := [name for name in options if name not in own + running]:
+        raise cv.unknown("option", wrong[0], own + running)
     return {k: v for k, v in options.items() if k in own}, {k: v for k, v in options.items() if k not in own}

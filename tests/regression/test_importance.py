@@ -141,13 +141,14 @@ def test_candidates_that_cost_most_rows_are_refused_with_a_command_that_works(cl
     ("change", "options", "words"),
     [
         ({"y": 2.5}, {}, "'y' is constant"),
-        ({"y": "high"}, {}, "holds text"),
+        ({"y": ["high", "middle", "low"] * 40}, {}, "holds text with 3 levels"),
         ({"x1": [1.0] * 119 + [np.inf]}, {}, "column 'x1', row 119, the value is infinite"),
         ({"x1": ["1"] * 119 + ["l"]}, {}, "'l' is not a number"),
         ({"y": np.nan}, {}, "0 complete rows"),
         ({}, {"features": ["x9"]}, "Unknown column 'x9'"),
         ({}, {"features": ["y", "x0"]}, "is the target"),
         ({}, {"features": []}, "no candidate"),
+        ({}, {"famly": "poisson"}, "Did you mean 'family'"),
         ({}, {"criteria": ["r3"]}, "Unknown criterion"),
     ],
 )
