@@ -102,6 +102,11 @@ class Model:
             frame = frame[chosen]
         if library(self.source) in ("lightgbm", "xgboost"):
             words = [name for name in frame if pd.api.types.is_string_dtype(frame[name].dtype)]
+            if words and library(self.source) == "xgboost" and not _knows_categories(self.source):
+                raise CoalvalError(
+                    f"This XGBoost model does not record the categories of {listing(words)}. Give them the dtype "
+                    "and categories that they had in training, or fit it again with XGBoost 3.1 or later."
+                )
             return frame.astype(dict.fromkeys(words, "category"))
         return frame
 
@@ -151,6 +156,11 @@ class Model:
             if len(names) == len(set(map(str, names))) == count:
                 return tuple(map(str, names))
         return (self.quantity,) if count == 1 else tuple(map(str, range(count)))
+
+
+def _knows_categories(model: Any) -> bool:
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    return hasattr(booster, "get_categories") and not booster.get_categories().empty()
 
 
 def _objective(model: Any) -> str:

@@ -43,9 +43,9 @@ def marginals(game: Game, prior: Prior | str = "shapley", **options: Any) -> Mar
         if logs.max() == -np.inf:
             raise CoalvalError(f"{prior} gives no coalition of these players a positive probability.")
         listed, chances = listed[logs > -np.inf], np.exp(logs[logs > -np.inf] - logs.max())
-        return Marginals(
-            game, question, listed, chances / chances.sum(), around(listed), True, evaluator.count
-        )
+        found_exactly = around(listed)  # A cheap game is asked again for what it has given.
+        count = min(evaluator.count, 1 << n)
+        return Marginals(game, question, listed, chances / chances.sum(), found_exactly, True, count)
     if run.method in ("exact", "orderings"):
         raise CoalvalError(
             f"A distribution is exact for at most {_MOST_PLAYERS} players, with no noise and a budget that covers "

@@ -63,7 +63,11 @@ class Replicates:
             mean = sums.sum(axis=0) / weights.sum(axis=0)
             noise = weights.astype(float) * -mean
             noise += sums
-            noise *= widening(freedom) * np.sqrt(1 + 1 / freedom) / weights.sum(axis=0)
+            scale = np.sqrt(1 + 1 / freedom) / weights.sum(axis=0)
+            if self._weights.size:  # Where a few large samples decide the spread, it is less well known.
+                parts = noise**2 / (noise**2).sum(axis=0)
+                freedom = np.minimum(freedom, np.nan_to_num(1.5 / (parts**2).sum(axis=0), nan=np.inf))
+            noise *= widening(freedom) * scale
         return mean, noise
 
 
@@ -88,14 +92,19 @@ class Target:
                 f"It takes at least {least:,}."
             )
 
-    def shortfall(self, answer: Answer, samples: int) -> float:
-        """How many times more samples the tolerance needs; at most 1 once it is time to stop."""
+    def shortfall(self, answer: Answer, samples: int, rounding: Array | None = None) -> float:
+        """How many times more samples the tolerance needs; at most 1 once it is time to stop.
+
+        A criterion whose errors are below its ``rounding`` needs no more.
+        """
         if self.tol is None:
             return math.inf
         errors = answer.relative_errors()
         # No number of samples pins down zero to a relative error. Values that still look like zero after
         # 1/tol² samples are known to within tol of one sample's spread, and that is taken as enough.
         needs = np.where(errors > 0.5, np.minimum(errors**2, 1 / samples), errors**2) / self.tol**2
+        if rounding is not None and answer.noise is not None:
+            needs *= np.abs(answer.noise["value"]).max(axis=(0, 1)) > rounding
         return float(needs.max())
 
 

@@ -24,6 +24,7 @@ _LEAST_EXTRA = 12
 _POOLED = 0.3
 """The part of a player's variance that is taken from all the players', since a few large errors decide it."""
 _FLATTERY = 2.5
+_ROUNDING = 1e-13
 
 
 class _Estimator:
@@ -142,7 +143,8 @@ def sample_stratified(
             if total == everything:
                 return Answer.from_profile(Profile(profile.mean), weights, evaluations=evaluator.count)
             answer = Answer.from_profile(profile, weights, evaluations=evaluator.count, method=METHOD)
-            if total == most or (shortfall := target.shortfall(answer, total // n + 1)) <= 1:
+            rounding = _ROUNDING * np.ptp(strata.worths, axis=(0, 1))
+            if total == most or (shortfall := target.shortfall(answer, total // n + 1, rounding)) <= 1:
                 break
             wanted = total * np.clip(shortfall, 1.5, 3)
             total = int(most if 1.25 * wanted > most else wanted)

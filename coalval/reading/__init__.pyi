@@ -4,6 +4,7 @@ from .columns import find_members as find_members
 from .columns import find_name as find_name
 from .columns import folded as folded
 from .columns import holds_words as holds_words
+from .columns import identifies_rows as identifies_rows
 from .columns import logarithms as logarithms
 from .columns import numbers as numbers
 from .columns import place as place

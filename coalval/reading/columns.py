@@ -1,5 +1,6 @@
 """Finding the column that the user meant, and checking what it holds."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
@@ -10,6 +11,10 @@ import pandas as pd
 
 from coalval.coalitions import Array, Players, members
 from coalval.errors import CoalvalError, listing, unknown
+
+_ROW_LABEL = re.compile(r"unnamed: ?\d+|row[ _.]?(names?|number|no|id)", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(?i:(.*[ _.])?id|id[ _.].*)|.*[a-z]I[dD]")
+_COUNTER = re.compile(r"index|obs|row|no\.?|nr\.?|#", re.IGNORECASE)
 
 
 def folded(name: Hashable) -> str:
@@ -56,6 +61,20 @@ def holds_words(column: pd.Series) -> bool:
     counts = column.value_counts()
     numeric = pd.to_numeric(counts.index.astype(object), errors="coerce").notna()
     return bool(2 * counts[numeric].sum() < counts.sum())
+
+
+def identifies_rows(column: pd.Series) -> str | None:
+    """What a column is, in a word or two, if its name and contents show that it only tells rows apart."""
+    name = str(column.name).strip()
+    if _ROW_LABEL.fullmatch(name):
+        return "row labels"
+    if not (counts := _COUNTER.fullmatch(name)) and not _IDENTIFIER.fullmatch(name):
+        return None
+    if column.dtype.kind == "f" and (column % 1 > 0).any():
+        return None
+    if counts:
+        return "row labels" if column.is_unique else None
+    return "an identifier" if not holds_words(column) and column.nunique() > 2 else None
 
 
 def numbers(column: pd.Series, *, complete: bool = False, remedy: str = "") -> Array:

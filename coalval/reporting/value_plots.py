@@ -25,7 +25,8 @@ def _largest(result: Result, most: int) -> tuple[Array, str]:
     value = result[result.criteria[0]].value.to_numpy()
     shown = np.argsort(-np.abs(value), kind="stable")[:most]
     cut = f": the largest {most} of {len(value):,}" if len(value) > most else ""
-    return shown[np.argsort(-value[shown], kind="stable")], cut
+    lead = np.minimum(shown, result.question.valuation.lead_rows)
+    return shown[np.lexsort((-value[shown], lead))], cut
 
 
 def value_plot(result: Result) -> Figure:
@@ -38,6 +39,7 @@ def value_plot(result: Result) -> Figure:
         value = one.value.to_numpy()[shown]
         if {"gain", "loss"} <= set(result.answer.columns):
             gain, loss = one.gain.to_numpy()[shown], one.loss.to_numpy()[shown]
+            panel.barh(lines, np.where(np.isnan(gain), value, 0), color="silver")
             panel.barh(lines, gain, color=DARK, label="gain when in")
             panel.barh(
                 lines, loss, left=np.where(gain * loss > 0, gain, 0), color=LIGHT, label="loss when out"

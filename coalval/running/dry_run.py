@@ -27,6 +27,7 @@ class Plan(Reportable):
             if self.evaluations is None
             else f"{'' if self.exact else 'at most '}{counted(self.evaluations, 'evaluation')}"
         )
+        cost = "the game's own structure" if self.evaluations == 0 else cost
         note = f"Dry run. The method is {self.method}: {'an exact answer' if self.exact else 'an estimate'}"
         return Report((), (f"{note} from {cost}.",), pd.DataFrame([asdict(self)]), asdict(self))
 

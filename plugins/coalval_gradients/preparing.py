@@ -17,7 +17,6 @@ from coalval_gradients.priors import is_point
 from coalval_gradients.surface import Surface, surfaces
 
 _MOST_LEVELS = 30
-_LABEL = re.compile(r"(?i:row[ _.]?(names?|number|no|id)|unnamed: ?\d+|(.*[ _.])?id)|.*[a-z]I[dD]")
 
 
 @dataclass
@@ -117,9 +116,8 @@ def _unfit(column: pd.Series, named: bool) -> str | None:
         return "empty"
     if column.dtype.kind in "mM":
         return "dates"
-    labels = not named and _LABEL.fullmatch(str(column.name).strip())
-    if labels and not (column.dtype.kind == "f" and (column % 1 > 0).any()):
-        return "row labels"
+    if not named and (reason := cv.reading.identifies_rows(column)):
+        return reason
     if cv.reading.holds_words(column) and column.nunique() > min(_MOST_LEVELS, column.count() / 2):
         return "too many categories"
     return None

@@ -1,6 +1,5 @@
 """From a table to the columns that a covariance can describe, with a reason for each one that is set aside."""
 
-import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,6 @@ COLLINEAR = 1e-10
 """The share of its variance that a column must keep, given the earlier columns."""
 
 SPARE_ROWS, MOST_COLUMNS = 5, 1000
-_LABEL = re.compile(r"(?i:row[ _.]?(names?|number|no|id)|unnamed: ?\d+|(.*[ _.])?id)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,8 @@ def prepare(frame: pd.DataFrame, columns: Iterable[Hashable] | None, robust: boo
                 raise cv.CoalvalError(f"Column {name!r} does not hold numbers. Leave it out of --columns.")
             if not named:
                 aside[name] = "not numbers"
+        elif not named and (reason := cv.reading.identifies_rows(column)):
+            aside[name] = reason
         elif name in chosen:
             numeric[name] = cv.reading.numbers(column, remedy=", or choose other columns with --columns")
     _require_columns(len(numeric), aside)
@@ -66,7 +66,7 @@ def prepare(frame: pd.DataFrame, columns: Iterable[Hashable] | None, robust: boo
     if robust:
         _refuse_repeats(values, ordered[:, len(frame) // 2])
     for k, name in enumerate(names):
-        if reason := _unfit(name, values[k], ordered[k, : counts[k]], robust, named):
+        if reason := _unfit(values[k], ordered[k, : counts[k]], robust, named):
             aside[name] = reason
     kept = np.array([k for k, name in enumerate(names) if name not in aside], dtype=int)
     _require_columns(len(kept), aside)
@@ -90,7 +90,7 @@ def prepare(frame: pd.DataFrame, columns: Iterable[Hashable] | None, robust: boo
     return Prepared(used, scaled[free].T.copy(), centre[free], scale[free], usable, aside, words)
 
 
-def _unfit(name: Hashable, values: cv.Array, ordered: cv.Array, robust: bool, named: bool) -> str | None:
+def _unfit(values: cv.Array, ordered: cv.Array, robust: bool, named: bool) -> str | None:
     """Why a column cannot be used. ``ordered`` is its values that are present, sorted."""
     count = len(ordered)
     if 2 * count < len(values):
@@ -99,8 +99,6 @@ def _unfit(name: Hashable, values: cv.Array, ordered: cv.Array, robust: bool, na
         return "constant"
     if not named and values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all():
         return "row numbers"
-    if not named and _LABEL.fullmatch(str(name).strip()) and not (ordered % 1).any():
-        return "row labels"
     if robust and ordered[ordered.searchsorted(ordered[0], "right")] == ordered[-1]:
         return "only two values"
     if robust and 2 * np.count_nonzero(ordered == ordered[count // 2]) > count:

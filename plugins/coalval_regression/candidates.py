@@ -13,10 +13,7 @@ from coalval_regression.variables import Variable
 
 _MOST_LEVELS = 30
 _ROWS_A_LEVEL = 10
-_ROW_LABEL = re.compile(r"unnamed: ?\d+|row[ _.]?(names?|number|no|id)|rowid", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"(?i:(.*[ _.])?id|id[ _.].*)|.*[a-z]I[dD]")
 _DATE = re.compile(r"\d{4}-\d\d")
-_COUNTER = re.compile(r"index|obs|row|no\.?|nr\.?|#", re.IGNORECASE)
 
 
 def _with_dates(column: pd.Series) -> pd.Series:
@@ -42,24 +39,17 @@ def named_candidates(columns: Columns, names: Any) -> tuple[list[Variable], list
 
 def _why_not(column: pd.Series) -> str | None:
     """Why a column is no automatic candidate, if it is not."""
-    name = str(column.name).strip()
     if pd.isna(column.array[:1]).all() and not column.count():
         return "empty"
-    if _ROW_LABEL.fullmatch(name) or (_COUNTER.fullmatch(name) and column.is_unique and _whole(column)):
-        return "row labels"
+    if reason := cv.reading.identifies_rows(column):
+        return reason
     if _with_dates(column).dtype.kind == "M":
         return "dates: to allow for time, give it as --time"
-    if cv.reading.holds_words(column):
-        levels, present = column.nunique(), column.count()
-        too_many = levels > min(_MOST_LEVELS, max(5, present // _ROWS_A_LEVEL)) or 2 < levels > present / 2
-        return f"text with {levels:,} levels" if too_many else None
-    return (
-        "an identifier" if _IDENTIFIER.fullmatch(name) and _whole(column) and column.nunique() > 2 else None
-    )
-
-
-def _whole(column: pd.Series) -> bool:
-    return not pd.api.types.is_float_dtype(column) or bool((column.dropna() % 1 == 0).all())
+    if not cv.reading.holds_words(column):
+        return None
+    levels, present = column.nunique(), column.count()
+    too_many = levels > min(_MOST_LEVELS, max(5, present // _ROWS_A_LEVEL)) or 2 < levels > present / 2
+    return f"text with {levels:,} levels" if too_many else None
 
 
 def automatic_candidates(

@@ -11,8 +11,10 @@ from coalval_regression.columns import Columns
 from coalval_regression.variables import Variable
 
 
-def from_formula(text: str, columns: Columns) -> tuple[Variable | None, dict[Hashable, list[Variable]]]:
-    """The left side, if there is one, and the regressors of each term on the right, on the complete rows."""
+def from_formula(
+    text: str, columns: Columns
+) -> tuple[Variable | None, dict[Hashable, list[Variable]], list[Variable]]:
+    """The left side, if any; each term's regressors, on the complete rows; and the columns that they are made of."""
     try:
         left, tilde, right = text.rpartition("~")
         sides = [Formula(f"0 + {left}")] if left.strip() else []
@@ -53,11 +55,12 @@ def from_formula(text: str, columns: Columns) -> tuple[Variable | None, dict[Has
                 f"The left side of the formula must be one number a row, not {left.strip()!r}."
             )
     terms = matrices[-1].model_spec.term_indices
-    return target, {
+    players: dict[Hashable, list[Variable]] = {
         str(term): [variable(matrices[-1].iloc[:, k]) for k in places]
         for term, places in terms.items()
         if str(term) != "1" and places
     }
+    return target, players, list(used.values())
 
 
 def _series(variable: Variable, rows: cv.Array) -> pd.Series:

@@ -37,5 +37,5 @@ class MarginalLikelihood(cv.Game):
     def blocks(self, run: cv.Run) -> cv.Blocks | None:
         if not self._linear:
             return None
-        tree = Tree(self.models.reduction, residual_floor=1 / self.models.design.effective_rows)
+        tree = Tree(self.models.reduction, residual_floor=1 / self.models.g)
         return cv.Blocks(tree.order, map(self._worths, tree.fits(run)))

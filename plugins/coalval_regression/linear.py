@@ -9,11 +9,13 @@ import coalval as cv
 from coalval import Array
 from coalval_regression.design import Design
 from coalval_regression.fits import Fits, fit
+from coalval_regression.reduction import Reduction
 from coalval_regression.refit import LinearModel
 from coalval_regression.rows import Rows
 from coalval_regression.steps import Steps
 
 _FEW = 28
+_LEAST_SPARE, _LARGEST_G = 5, 1e9
 _BATCH_CELLS = 1 << 22
 
 
@@ -24,6 +26,15 @@ def neighbour_pairs(figures: Array, coalitions: Array) -> tuple[Array, Array]:
     return np.where(inside, figures[:, 1:], figures[:, :1]), np.where(inside, figures[:, :1], figures[:, 1:])
 
 
+def _least_g(reduction: Reduction) -> float:
+    """1 / (1 − R²) of the full model, adjusted. Under a smaller g, the prior and not the noise would limit how well
+    a model can fit, and variables with enormous t statistics would be dropped."""
+    spare = reduction.freedom - len(reduction.owner)
+    if spare < _LEAST_SPARE or len(reduction.triangle) <= len(reduction.owner):
+        return 0
+    return 1 / max(reduction.triangle[-1, -1] ** 2 * reduction.freedom / spare, 1 / _LARGEST_G)
+
+
 class LinearModels:
     """Fits and likelihoods. A family of generalised linear models overrides them.
 
@@ -31,6 +42,8 @@ class LinearModels:
     ----------
     unexplained : float
         1 − R² of the empty model.
+    g : float
+        The scale of Zellner's prior on the coefficients.
     penalty : float
         What each regressor costs in log marginal likelihood.
     statistic_freedom : float
@@ -44,7 +57,8 @@ class LinearModels:
         self.design, self.rows = design, Rows(design)
         self.reduction = self.rows.reduction
         self.steps, self.unexplained = Steps(self.reduction), self.reduction.unexplained
-        self.penalty = math.log1p(design.effective_rows) / 2
+        self.g = max(design.effective_rows, _least_g(self.reduction))
+        self.penalty = math.log1p(self.g) / 2
         self.statistic_freedom = self.reduction.freedom * design.effective_rows / design.observations
 
     def fit(self, coalitions: Array, *, coefficients: bool = False) -> Fits:
@@ -78,8 +92,8 @@ class LinearModels:
         return -rows / 2 * (np.log(fits.residual) + empty) + self.design.log_weight_sum / 2
 
     def log_marginal_fit(self, fits: Fits) -> Array:
-        """The g-prior's log Bayes factor against the empty model, with g = rows, before the penalty for size."""
-        g = self.design.effective_rows
+        """The g-prior's log Bayes factor against the empty model, before the penalty for size."""
+        g = self.g
         logs = np.log(np.maximum(fits.residual, 0) * (g / (1 + g)) + 1 / (1 + g))
         logs *= -self.statistic_freedom / 2
         return logs

@@ -24,12 +24,13 @@ _LONG_PANEL = 30
 Players = dict[Hashable, list[Variable]]
 
 
-def _candidates(columns: Columns, spec: Specification) -> tuple[Variable, Players, list[str]]:
+def _candidates(columns: Columns, spec: Specification) -> tuple[Variable, Players, list[Variable], list[str]]:
+    """The target, the candidates, the columns that they come from, and notes."""
     target, players, notes = None, None, list[str]()
     if spec.formula is not None:
         from coalval_regression.formula import from_formula
 
-        target, players = from_formula(spec.formula, columns)
+        target, players, variables = from_formula(spec.formula, columns)
         if target is not None and spec.target is not None and columns.find([spec.target]) != [target.name]:
             raise cv.CoalvalError(
                 f"The formula explains {target.name}, but --target is {spec.target}. Give one."
@@ -53,7 +54,7 @@ def _candidates(columns: Columns, spec: Specification) -> tuple[Variable, Player
         raise cv.CoalvalError(f"{both[0]!r} is a control, so it cannot also be a candidate or the target.")
     if not players:
         raise cv.CoalvalError(" ".join(["There is no candidate variable.", *notes]))
-    return target, players, notes
+    return target, players, variables, notes
 
 
 def _with_lags(players: Players, target: Variable, panel: Panel, lags: int) -> Players:
@@ -118,10 +119,9 @@ def _outcome(target: Variable, rows: Array, family: str) -> tuple[Variable, list
 
 
 def _usable_rows(
-    required: list[Variable], players: Players, spec: Specification, weights: list[Variable]
+    required: list[Variable], present: list[Variable], spec: Specification, weights: list[Variable]
 ) -> tuple[Array, list[str]]:
     """The rows that are complete, have a positive weight and have their lags."""
-    present = [v for group in players.values() for v in group]
     automatic = spec.features is None and spec.formula is None
     rows, notes = complete_rows(required + ([] if automatic else present), present if automatic else [])
     for variable in weights:
@@ -155,7 +155,7 @@ def prepare(data: Any, spec: Specification) -> Design:
             "This is a covariance or correlation matrix. Say how many rows it is of with --rows."
         )
     columns = Columns(frame, spec)
-    target, players, notes = _candidates(columns, spec)
+    target, players, sources, notes = _candidates(columns, spec)
     controls = [columns.variable(name) for name in columns.find(spec.controls)]
     codes = {role: columns.codes(getattr(spec, role)) for role in spec.given("entity", "time", "cluster")}
     weights = {
@@ -163,7 +163,7 @@ def prepare(data: Any, spec: Specification) -> Design:
         for role in spec.given("weights", "frequency")
     }
     required = [target, *controls, *codes.values(), *weights.values()]
-    rows, dropped = _usable_rows(required, players, spec, list(weights.values()))
+    rows, dropped = _usable_rows(required, sources, spec, list(weights.values()))
     panel = None
     if "time" in codes:
         time = columns.column(spec.time)

@@ -60,6 +60,17 @@ class Substitutions(cv.Result):
         """E[v(S∪ij) − v(S∪i∖j) − v(S∪j∖i) + v(S∖ij)]."""
         return self.column("interaction")
 
+    def conclusion(self) -> str:
+        one = self[self.criteria[0]]
+        figures = one.interaction
+        sure = figures[figures.abs() > 1.96 * one.error("interaction") + 1e-9 * figures.abs().max()]
+        found = [
+            f"The strongest {kind} are {' and '.join(map(str, side.abs().idxmax()))}."
+            for kind, side in (("substitutes", sure[sure < 0]), ("complements", sure[sure > 0]))
+            if len(side)
+        ]
+        return " ".join(found) or "No pair is shown to interact."
+
     def report(self) -> cv.reporting.Report:
         """If the table by value is cut short, a second one ranks the interactions."""
         whole = super().report()

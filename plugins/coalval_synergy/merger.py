@@ -36,6 +36,16 @@ class Synergy(cv.Valuation):
         return table
 
 
+class _Merger(cv.Result):
+    def conclusion(self) -> str:
+        one = self[self.criteria[0]]
+        total, error = one.value[TOTAL], one.stderr[TOTAL]
+        if abs(total) <= 1.96 * error + 1e-9 * one.value.abs().max():
+            return f"The merger {'makes no' if self.exact else 'shows no clear'} difference."
+        size = cv.reporting.number_format([total], [error])(abs(total))
+        return f"Together the sides make {size} {'more' if total > 0 else 'less'} than apart, on average."
+
+
 def _within(prior: cv.Prior, side: cv.Players, players: cv.Players) -> cv.Prior:
     """A prior that was given for both sides, on one of them."""
     if isinstance(prior, cv.priors.Independent):
@@ -79,4 +89,5 @@ def synergy(
     )
     sides = Sides(first, one, second, other)
     joint = shared.on(sides) if isinstance(shared, cv.priors.Constrained) else sides
-    return cv.value(game, joint, valuation=valuation, **options)
+    found = cv.value(game, joint, valuation=valuation, **options)
+    return _Merger(game, found.question, found.answer)

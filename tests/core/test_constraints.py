@@ -307,8 +307,8 @@ def test_command_line(cli, tmp_path):
     for text, message in {
         "from,to\nc,d\n": "edges.csv: Unknown player 'd'",
         "c,NA\nc,007\n": "Put a header",
-        "from,to\nc,NA\nc,\n": "Line 3",
-        "from,to,weight\nc,NA,1\n": "3 columns",
+        "from,to\nc,NA\nc,\n": "line 3",
+        "x,y,z\nc,NA,c\n": "3 columns",
     }.items():
         edges.write_text(text)
         ran = cli("value", game, "--connected", edges)

@@ -47,7 +47,7 @@ def test_intervals_cover_within_the_budget(options):
     exact = cv.value(counting()[0], **{**options, "method": "exact"})
     covered = {name: [] for name in exact.answer.columns}
     fitted = cv.dry_run(cv.value, counting()[0], budget=2000, **options).method == "surrogates"
-    budget, seeds = (260, 20) if fitted else (2000, 40)
+    budget, seeds = (260, 40) if fitted else (2000, 100)
     for seed in range(seeds):
         game, seen = counting()
         found = cv.value(game, budget=budget, seed=seed, **options)

@@ -117,3 +117,16 @@ def test_the_command(cli, tmp_path):
     assert json.loads(cli(*arguments, "--format", "json").out)["selected"] == ["x0", "x2"]
     assert "--rule share" in cli(*arguments, "--threshold", "0.1").err
     assert "fraction" in cli(*arguments, "--rule", "share", "--threshold", "5").err
+
+
+@pytest.mark.parametrize("noise", [0, 1e-3])
+def test_a_small_certain_effect_beside_a_huge_one_is_kept(noise):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(80, 6)), columns=list("abcdef"))
+    data["y"] = 500 * data["a"] + data["b"] + noise * rng.normal(size=80)
+    assert select(data, "y", features=list("abcdef")).selected == ["a", "b"]
+
+
+def test_a_formula_blames_only_the_columns_with_gaps():
+    notes = select("examples/penguins.csv", formula="body_mass_g ~ island + sex").report().notes
+    assert any(note.endswith("missing values in sex (11), body_mass_g (2).") for note in notes)

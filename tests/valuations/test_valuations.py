@@ -105,7 +105,7 @@ def test_estimates_cover(ask):
     game = cv.FunctionGame(lambda c: np.sin(c @ np.linspace(0.1, 0.6, 13)), 13, vectorized=True)
     exact, estimates = (
         ask(game).value,
-        [ask(game, budget=4000, method="sample", seed=seed) for seed in range(30)],
+        [ask(game, budget=4000, method="sample", seed=seed) for seed in range(100)],
     )
     assert all(each.evaluations <= 4000 and not each.exact for each in estimates)
     assert 0.91 <= np.mean([(each.value - exact).abs() <= 1.96 * each.stderr for each in estimates]) <= 0.99
