@@ -99,7 +99,7 @@ def from_index(index: Array, n: int) -> Array:
 
 def to_index(coalitions: Array) -> Array:
     """The table index of each row of booleans."""
-    return coalitions @ (1 << np.arange(coalitions.shape[1], dtype=np.int64))
+    return np.einsum("ij,j->i", coalitions, 1 << np.arange(coalitions.shape[1], dtype=np.int64))
 
 
 def with_neighbours(coalitions: Array) -> Array:

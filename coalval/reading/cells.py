@@ -18,6 +18,7 @@ _MISSING_AMONG_NUMBERS = {
     *(".", "..", "...", "-", "--", "–", "—", "?", "na", "n.a.", "n.a", "n/a", "nan", "null", "none", "nil"),
     *("missing", "\\n", "#n/a", "#nv", "#div/0!", "#value!", "#num!", "#ref!"),
 }
+_MOST_CATEGORIES = 20_000
 _PLAIN_SIGNS = str.maketrans("−．，", "-.,")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,]*\d(\s[^\d]{1,12}|[kmc]?[gml]|°[CF]?)")
@@ -91,6 +92,10 @@ def _one_spelling(words: list[str | None], counts: Iterable[int]) -> list[str | 
     return [word and usual[key(word)] for word in words]
 
 
+def _is_word(cell: Any, decimal: str) -> bool:
+    return isinstance(cell, str) and _number(cell, decimal) is None and not _WITH_UNIT.fullmatch(cell)
+
+
 def _unit(words: list[str | None]) -> str:
     """The unit that follows the number in most of a column's distinct cells, as in ``39.1 mm``; or nothing."""
     first = words[:200]
@@ -102,6 +107,8 @@ def parsed(column: pd.Series, decimal: str, missing: Iterable[str]) -> pd.Series
     """A column of text as numbers, as tidied words, or, if it is mostly numbers, as a mixture of the two."""
     codes, cells = pd.factorize(column)
     absent = set(missing)
+    if len(cells) > _MOST_CATEGORIES and all(_is_word(cell, decimal) for cell in cells[:: len(cells) // 200]):
+        return column.mask(column.isin(absent))  # Names or free text, with no spellings to merge.
     words = [None if (word := as_text(cell).strip().rstrip("\0")) in absent else word for cell in cells]
     unit = _unit(words)
     numbers = [

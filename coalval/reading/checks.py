@@ -51,7 +51,7 @@ def _numeric(frame: pd.DataFrame) -> dict[str, np.ndarray]:
         return dict(
             zip(frame.columns[chosen], frame.loc[:, chosen].to_numpy(float, na_value=np.nan).T, strict=True)
         )
-    return {name: column.to_numpy(float) for name, column in compress(frame.items(), chosen)}
+    return {name: np.asarray(column) for name, column in compress(frame.items(), chosen)}
 
 
 def _refuse_totals(frame: pd.DataFrame) -> None:

@@ -1,22 +1,25 @@
 """Tables in text files."""
 
 import io
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import chardet
 import pandas as pd
 
 from coalval.errors import CoalvalError
 from coalval.reading.cells import Spelling, decimal_mark, parsed
-from coalval.reading.layout import find_layout
+from coalval.reading.layout import Layout, find_layout
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _SNIFFED = 1 << 24
-_PARSED_EXACTLY = 5_000_000
+_PARSED_EXACTLY = 100_000
 
 
-def read_delimited(file: BinaryIO, spelling: Spelling, encoding: str | None) -> pd.DataFrame:
-    """Read CSV or TSV. The frame's index is the file's line numbers."""
+def read_delimited(
+    file: BinaryIO, spelling: Spelling, encoding: str | None, path: Path | None
+) -> pd.DataFrame:
+    """Read CSV or TSV, from a ``path`` if it can be opened again. The frame's index is the file's line numbers."""
     head = file.read(_SNIFFED)
     encoding = encoding or chardet.detect(head, max_bytes=_SNIFFED, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
@@ -27,20 +30,15 @@ def read_delimited(file: BinaryIO, spelling: Spelling, encoding: str | None) -> 
     file.seek(0)
     with io.TextIOWrapper(file, encoding) as lines:
         layout = find_layout(lines)
-        if not layout.lines:
+        if not len(layout.lines):
             raise CoalvalError("it has a header but no rows.")
         names, missing = layout.names, spelling.missing
         raw = {k for k, name in enumerate(names) if spelling.is_text(name)}
         decimal = spelling.decimal or decimal_mark(layout.sample, names, layout.separator, raw)
-        lines.seek(0)
-        for _ in range(layout.start):
-            lines.readline()
         frame = pd.read_csv(
-            _Headed(layout.separator.join(map(str, range(len(names)))) + "\n", lines),
+            **_source(lines, layout, path),
             sep=layout.separator,
             decimal=decimal,
-            usecols=range(len(names)),
-            nrows=len(layout.lines),
             index_col=False,
             dtype=dict.fromkeys(map(str, raw), object),
             keep_default_na=False,
@@ -54,6 +52,19 @@ def read_delimited(file: BinaryIO, spelling: Spelling, encoding: str | None) -> 
             frame[str(k)] = parsed(frame[str(k)], decimal, missing)
     frame.columns, frame.index = names, pd.Index(layout.lines, name="line")
     return frame
+
+
+def _source(lines: io.TextIOWrapper, layout: Layout, path: Path | None) -> dict[str, Any]:
+    """Where pandas finds the records, under numbers for names. From a path it reads several times as fast."""
+    numbers = list(map(str, range(len(layout.names))))
+    lines.seek(0)
+    if path is not None and layout.even and layout.start == 1:
+        rest = {"names": numbers, "skiprows": 1, "encoding": lines.encoding, "compression": None}
+        return {"filepath_or_buffer": path.absolute(), **rest}
+    for _ in range(layout.start):
+        lines.readline()
+    headed = _Headed(layout.separator.join(numbers) + "\n", lines)
+    return {"filepath_or_buffer": headed, "usecols": range(len(numbers)), "nrows": len(layout.lines)}
 
 
 def _precision(cells: int) -> dict[str, str]:

@@ -5,7 +5,7 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 
-from coalval.coalitions import Array, Listed, Players, describe, members, row_keys
+from coalval.coalitions import Array, Listed, Players, describe, members, row_keys, to_index
 from coalval.errors import CoalvalError
 from coalval.games.table import MissingCoalitions, TableGame, TooManyPlayers
 from coalval.reading.columns import folded, holds_words, numbers
@@ -25,10 +25,10 @@ def table_game(frame: pd.DataFrame, missing: str = "error") -> TableGame:
             f"{source} is not a game. It needs a 'coalition' column (such as a+b) or a 0/1 column for each "
             "player, and a numeric column of worths. For regression data, use 'coalval importance'."
         )
-    if (again := np.flatnonzero(pd.Index(row_keys(coalitions).tolist()).duplicated())).size:
+    if (again := _repeat(coalitions)) is not None:
         raise CoalvalError(
-            f"In {source}, {frame.index.name} {frame.index[again[0]]} lists "
-            f"{describe(coalitions[again[0]], players)} again. "
+            f"In {source}, {frame.index.name} {frame.index[again]} lists "
+            f"{describe(coalitions[again], players)} again. "
             f"{_DIVIDENDS} Otherwise keep one row for each coalition."
         )
     worths = np.column_stack([numbers(frame[name], complete=True) for name in criteria])
@@ -85,11 +85,24 @@ def _split(cells: Array) -> Listed:
 
 
 def _by_flags(frame: pd.DataFrame) -> tuple[Players, Array]:
-    flags = [name for name in frame if frame[name].isin([0, 1]).all()]
+    flags = [name for name in frame if _is_flag(frame[name])]
+    matrix = np.array([frame[name].to_numpy(dtype=bool) for name in flags]).reshape(-1, len(frame)).T
     # Worths may be 0/1 too, as in a vote. The players are the columns that it takes to tell the rows apart.
-    while len(flags) > 1 and (
-        len(flags) == frame.shape[1]
-        or (len(frame) >= 2 ** (len(flags) - 1) - 1 and not frame.duplicated(flags[:-1]).any())
+    while (n := len(flags)) > 1 and (
+        n == frame.shape[1]
+        or (2 ** (n - 1) - 1 <= len(frame) <= 2 ** (n - 1) and _repeat(matrix[:, : n - 1]) is None)
     ):
         flags.pop()
-    return tuple(flags), frame[flags].to_numpy(dtype=bool)
+    return tuple(flags), matrix[:, : len(flags)]
+
+
+def _is_flag(column: pd.Series) -> bool:
+    cells = column.to_numpy() if column.dtype.kind in "fiub" and not column.hasnans else None
+    return cells is not None and bool(((cells == 0) | (cells == 1)).all())
+
+
+def _repeat(coalitions: Array) -> int | None:
+    """The first row that an earlier one repeats."""
+    keys = to_index(coalitions) if coalitions.shape[1] < 63 else row_keys(coalitions).tolist()
+    again = pd.Index(keys).duplicated()
+    return int(again.argmax()) if again.any() else None

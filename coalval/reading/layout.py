@@ -2,17 +2,19 @@
 
 import csv
 import re
-from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import TextIO
+
+import numpy as np
 
 from coalval.errors import CoalvalError, counted, remark
 from coalval.reading.cells import is_gap
 
 SAMPLE, TAIL = 500, 30
+_BLOCK = 4096
 MOST_COLUMNS = 50_000
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 
@@ -23,13 +25,15 @@ _NOTE = re.compile(r"(sources?|notes?|quellen?|anmerkung(en)?|fuente|nota|fonte|
 @dataclass(frozen=True)
 class Layout:
     """``names`` has "" for an unnamed column, ``start`` is how many lines precede the data, and ``lines``
-    numbers every record from there on. ``sample`` holds the first records' cells."""
+    numbers every record from there on. ``sample`` holds the first records' cells. The file is ``even`` if
+    all that follows the header is records of the header's width."""
 
     separator: str
     names: list[str]
     start: int
-    lines: list[int]
+    lines: np.ndarray
     sample: list[list[str]]
+    even: bool
 
 
 def extent(cells: list[str]) -> int:
@@ -121,32 +125,46 @@ def footnotes(tail: list[tuple[int, list[str]]], unit: str) -> int | None:
     return first
 
 
-def _record_lines(text: TextIO, separator: str, start: int, width: int) -> list[int]:
-    """Number the records, and refuse any whose cells would land in the wrong columns."""
-    lines, number, rest = [], start, islice(text, start, None)
-    tail: deque[str | list[str]] = deque(maxlen=TAIL)
+def _is_regular(block: list[str], separator: str, width: int) -> bool:
+    """Whether each line is one whole record of the right width. This clears most of a file without a Python loop."""
+    if '"' not in "".join(block):
+        return set(map(str.count, block, repeat(separator))) == {width - 1}
+    try:
+        widths = list(map(len, csv.reader(block, delimiter=separator, skipinitialspace=True, strict=True)))
+    except csv.Error:
+        return False
+    return len(widths) == len(block) and set(widths) == {width}
+
+
+def _record_lines(text: TextIO, separator: str, start: int, width: int) -> tuple[np.ndarray, bool]:
+    """Number the records, say whether the file is even, and refuse any whose cells would land in the wrong columns."""
+    numbered, number, rest = [np.arange(0)], start, islice(text, start, None)
+    tail: deque[tuple[int, list[str]]] = deque(maxlen=TAIL)
     ragged: list[tuple[int, int]] = []
-    for line in rest:
-        number += 1
-        lines.append(number)
-        if '"' not in line and line.count(separator) == width - 1:
-            tail.append(line)
-            continue
-        spanned, cells = next(_records(chain([line], rest), separator), (1, []))
-        tail.append(cells)
-        if extent(cells) > width or (len(cells) < width and extent(cells)):
-            ragged.append((number, max(extent(cells), min(len(cells), width))))
-            if len(ragged) > TAIL:
+    even = True
+    while len(ragged) <= TAIL and (block := list(islice(rest, _BLOCK))):
+        stop, lines = number + len(block), []
+        if _is_regular(block, separator, width) and len(block) > TAIL:
+            numbered.append(np.arange(number, stop - TAIL) + 1)
+            number, block = stop - TAIL, block[-TAIL:]  # These may be notes, if the file ends here.
+        before = number
+        for spanned, cells in _records(chain(block, rest), separator):
+            lines.append(number + 1)
+            tail.append((number + 1, cells))
+            even &= len(cells) == width
+            if len(cells) != width and (extent(cells) > width or (len(cells) < width and extent(cells))):
+                ragged.append((number + 1, max(extent(cells), min(len(cells), width))))
+            if (number := before + spanned) >= stop:
                 break
-        number += spanned - 1
-    last = [each.split(separator) if isinstance(each, str) else each for each in tail]
-    end = footnotes(list(zip(lines[-TAIL:], last, strict=True)), "line") or number + 1
+        numbered.append(np.array(lines, dtype=int))
+    end = footnotes(list(tail), "line") or number + 1
     if ragged and ragged[0][0] < end:
         raise CoalvalError(
             f"line {ragged[0][0]} has {counted(ragged[0][1], 'cell')}, and the header has {width}. Mend or remove "
             f"that line; a cell that holds {separator!r} needs double quotes around it."
         )
-    return lines[: bisect_left(lines, end)]
+    every = np.concatenate(numbered)
+    return every[: every.searchsorted(end)], even and end > number
 
 
 def find_layout(text: TextIO) -> Layout:
@@ -157,9 +175,9 @@ def find_layout(text: TextIO) -> Layout:
         records = list(_records(head, separator))
         start, names = find_header(records, "line", ragged=True)
         text.seek(0)
-        lines = _record_lines(text, separator, start, len(names))
+        lines, even = _record_lines(text, separator, start, len(names))
     except csv.Error as error:
         raise CoalvalError(f"it is not a well-formed text table ({error}). Look for an open quote.") from None
     return Layout(
-        separator, names, start, lines, [cells for line, cells in records if line > start][: len(lines)]
+        separator, names, start, lines, [cells for line, cells in records if line > start][: len(lines)], even
     )

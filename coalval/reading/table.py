@@ -55,7 +55,9 @@ def read_table(
             elif ending in TYPED_FILES:
                 frame = read_typed(Path(path), spelling)
             else:
-                frame = read_delimited(file, spelling, encoding)
+                frame = read_delimited(
+                    file, spelling, encoding, Path(path) if path != "-" and file is opened else None
+                )
         frame = tidied(spelling.without_codes(frame))
     except OSError as error:
         raise CoalvalError(f"Cannot read {name}: {error.strerror}. Check the path.") from None

@@ -18,7 +18,7 @@ from coalval_regression.shares import by_share, iterate, rebased
 from coalval_regression.specification import split_options
 
 RULES = ("evidence", "share", "iterate")
-_NEAR_COPY = 0.9
+_NEAR_COPY, _SHARE_TOL = 0.9, 0.01
 # Evidence nearer to zero prints as 0.0.
 _FAINT = 0.05
 
@@ -63,6 +63,8 @@ def select(
     model_prior = cv.as_prior(prior or "shapley")
     if prior is None or (isinstance(prior, cv.priors.Constrained) and prior.default_base):
         model_prior = rebased(model_prior, cv.priors.BetaBinomial(1, len(game.players)))
+    if rule == "evidence":  # Shares then decide nothing, and are shown to a tenth of a percent.
+        game.default_tol = max(game.default_tol, _SHARE_TOL)
     likelihood = MarginalLikelihood(game)
     posterior = cv.posterior(likelihood, model_prior, run)
     evidence = posterior.evidence

@@ -11,8 +11,9 @@ import warnings
 from pathlib import Path
 
 import joblib
+import pandas as pd
 import peers
-from feature_cases import CASES
+from feature_cases import CASES, chain_of_conflicts
 from harness import allocated, command, python, seconds
 
 import coalval as cv
@@ -29,8 +30,16 @@ def beside(ours, theirs):
 
 def measure(case, folder):
     data, path, saved = case.make(), folder / "data.csv", folder / "model.joblib"
+    files = {"DATA": path, "MODEL": saved, "EDGES": folder / "edges.csv"}
     data.to_csv(path, index=False)
-    names = {**vars(peers), "cv": cv, "data": data, "model": case.fit and case.fit(data)}
+    pd.DataFrame({"from": data.columns[:-2], "to": data.columns[1:-1]}).to_csv(files["EDGES"], index=False)
+    names = {
+        **vars(peers),
+        "cv": cv,
+        "chain_of_conflicts": chain_of_conflicts,
+        "data": data,
+        "model": case.fit and case.fit(data),
+    }
     names |= {name: importlib.import_module(name) for name in re.findall(r"coalval_\w+", case.call)}
     script = f"from peers import *; import pandas; data = pandas.read_csv({str(path)!r})\n"
     if case.fit:
@@ -45,7 +54,7 @@ def measure(case, folder):
         seconds(here(case.call), 20),
         {name: seconds(here(c), 20) for name, c in case.peers.items()},
     )
-    run = command(*({"DATA": path, "MODEL": saved}.get(word, word) for word in shlex.split(case.command)))
+    run = command(*(files.get(word, word) for word in shlex.split(case.command)))
     ran, scripts = seconds(run), {name: seconds(python(script + call)) for name, call in case.peers.items()}
     return [
         *(case.name, f"{took:.2g} s", f"{allocated(here(case.call)):,.1f}", *beside(took, theirs)),

@@ -26,7 +26,7 @@ def race(rows, p, **settings):
     while error(lambda seed, budget=budget: importance(data, "y", budget=budget, seed=seed).value) > theirs:
         budget = round(1.3 * budget)
     ours = seconds(partial(importance, data, "y", budget=budget))
-    work = f"Reach ls-spa's error of {theirs:.1g}, {rows:,} rows, p = {p}"
+    work = f"Reach ls-spa's error of {theirs / np.linalg.norm(truth):.1%}, {rows:,} rows, p = {p}"
     row(
         work, ours, "ls-spa", seconds(partial(ls_spa, x, x, y, y, **settings), 2), "15×" if p == 100 else "2×"
     )

@@ -33,6 +33,12 @@ def table(n):
     return pd.DataFrame(coalitions.view(np.uint8)).add_prefix("p").assign(worth=worths)
 
 
+def chain_of_conflicts(n):
+    import networkx as nx
+
+    return cv.priors.Constrained("shapley", conflicts=nx.path_graph(n))
+
+
 def body(members, heaviest):
     weights = np.random.default_rng(2).integers(1, heaviest, members)
     return pd.DataFrame({"name": [f"m{k}" for k in range(members)], "weight": weights})
@@ -107,11 +113,13 @@ def games():
                 "--left {} --right {}".format(*half),
                 {},
             ),
+            ("value --method sample", f"cv.value({game}, method='sample', budget=500)", "--budget 500", {}),
+            ("value --conflicts", f"cv.value({game}, chain_of_conflicts({n}))", "EDGES", {}),
             ("welfare", f"coalval_welfare.welfare({game})", "", {}),
             ("price", f"coalval_price.price({game}).to_frame()", "", {}),
         ):
             peers = {} if name == "substitution" and n > 12 else peers  # shapiq would take many minutes.
-            yield Case(f"{name}, table of 2^{n}", partial(table, n), call, f"{name} DATA {options}", peers)
+            yield Case(f"{name}, table of 2^{n}", partial(table, n), call, f"{name} {options} DATA", peers)
     for rows in (1000, 1_000_000):
         call, command = "cv.value(cv.DividendGame.from_frame(data))", "value DATA --worths dividends"
         yield Case(f"dividends, {rows:,} rows", lambda rows=rows: journeys(rows, 50, 5)[0], call, command)
@@ -119,9 +127,9 @@ def games():
 
 def others():
     peers = {name: f"voting_power(data, {name!r})" for name in VOTING}
-    for members, heaviest, some in ((30, 40, peers), (100, 200, peers)):
+    for members, heaviest in ((12, 20), (60, 40)):
         make, call = partial(body, members, heaviest), "coalval_voting.voting(data)"
-        yield Case(f"voting, {members} members", make, call, "voting DATA", some)
+        yield Case(f"voting, {members} members", make, call, "voting DATA", peers)
     for rows, columns in ((500, 5), (100_000, 10)):
         peers = {"MinCovDet": "min_cov_det(data)"}
         make, call = partial(contaminated, rows, columns), "coalval_outliers.outliers(data)"

@@ -78,3 +78,18 @@ def test_a_mistyped_number_is_no_category(tmp_path):
     assert not cv.reading.holds_words(column)
     with pytest.raises(cv.CoalvalError, match="column 'size', line 5 of .*table.csv, '3.2S'"):
         cv.reading.numbers(column)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_long_files_number_their_lines(tmp_path, seed):
+    rng, lines, starts = np.random.default_rng(seed), ["k,word"], []
+    for k in range(9000):
+        lines += [""] * (seed % 2 and rng.random() < 0.0005)
+        starts.append(len(lines) + 1)
+        broken = seed > 1 and len(lines) in (4095, 4096, 4066, 8191 + seed)
+        lines += [f'{k},"two', 'lines, here"'] if broken else [f'{k},"a, b"' if seed > 3 else f"{k},a"]
+    found = read(tmp_path, "\n".join(lines))
+    assert found.index.tolist() == starts and found["k"].tolist() == list(range(9000))
+    lines[starts[5000] - 1] += ",1"
+    with pytest.raises(cv.CoalvalError, match=f"line {starts[5000]} has 3 cells"):
+        read(tmp_path, "\n".join(lines))
