@@ -11,3 +11,4 @@ from .columns import place as place
 from .columns import refuse_cells as refuse_cells
 from .edges import read_edges as read_edges
 from .games import python_names as python_names
+from .model_files import load_model as load_model

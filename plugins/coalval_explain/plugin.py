@@ -67,7 +67,7 @@ def explain(
     if background is None and background_size is None:
         background_size = coalval_explain.BACKGROUND_SIZE
     return coalval_explain.explain(
-        cv.models.load_model(model),
+        cv.reading.load_model(model),
         table if rows is None else table.iloc[_positions(rows, len(table))],
         table if background is None else _table(reading, background),
         background_size=background_size,

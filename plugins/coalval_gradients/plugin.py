@@ -60,10 +60,10 @@ def gradients(
     Example: coalval gradients examples/penguins.csv --target body_mass_g
     """
     return coalval_gradients.gradients(
-        model and cv.models.load_model(model),
-        cv.models.load_model(data) if ".py:" in data else reading.table(data),
+        model and cv.reading.load_model(model),
+        cv.reading.load_model(data) if ".py:" in data else reading.table(data),
         target=target,
-        gradient=gradient and cv.models.load_model(gradient),
+        gradient=gradient and cv.reading.load_model(gradient),
         features=names(features),
         categorical=names(categorical) or (),
         response=response,

@@ -205,7 +205,7 @@ def test_a_saved_classifier_is_explained_in_log_odds(name, tmp_path):
     else:
         model = xgboost.XGBClassifier(n_estimators=5, n_jobs=1).fit(X, Y > 0)
     getattr(model, "booster_", model).save_model(tmp_path / name)
-    found = explain(cv.models.load_model(str(tmp_path / name)), X[:3], X[:20])
+    found = explain(cv.reading.load_model(str(tmp_path / name)), X[:3], X[:20])
     assert (found.method, found.quantity) == ("trees", "log-odds")
     same(found, lambda rows: np.log(model.predict_proba(rows)) @ [-1, 1], X)
 
