@@ -138,12 +138,15 @@ class Result(Reportable):
 
     def error(self, name: str) -> pd.Series:
         """The Monte Carlo standard error of any figure, by the delta method where it is a ratio."""
+        return pd.Series(self._error(name), self._index, name=name)
+
+    def _error(self, name: str) -> Array:
         figure, step = self._figure(name), 1e-4
         if (noise := self.answer.noise) is None:
-            return pd.Series(np.where(np.isnan(figure), np.nan, 0.0).ravel(), self._index, name=name)
+            return np.where(np.isnan(figure), np.nan, 0.0).ravel()
         nudged = {key: self._own(mean + step * noise[key]) for key, mean in self.answer.columns.items()}
         change = (self._with_derived(nudged)[name] - figure) / step
-        return pd.Series(np.sqrt((change**2).sum(axis=0)).ravel(), self._index, name=name)
+        return np.sqrt((change**2).sum(axis=0)).ravel()
 
     @property
     def profile(self) -> pd.DataFrame:
@@ -217,18 +220,15 @@ class Result(Reportable):
 
     def figures(self) -> pd.DataFrame:
         """The valuation's own part of ``to_frame``, without any columns that a plugin adds."""
+        return pd.DataFrame(self.arrays(), self._labels(with_criterion=True)).reset_index()
+
+    def arrays(self) -> dict[str, Array]:
+        """The columns of ``figures``, without labels."""
         names = [name for name in self.answer.columns if name != "expected_unbiased"]
+        own = [] if self.exact else [name for name in names if name not in ("value", "gain", "loss")]
         names += [name for name in ("unbiased", "share") if name in self._figures]
-        index = self._labels(with_criterion=True)
-        columns = {name: self._figure(name).ravel() for name in names} | {"stderr": self.stderr.to_numpy()}
-        if not self.exact:
-            own = [
-                name
-                for name in self.answer.columns
-                if name not in ("value", "gain", "loss", "expected_unbiased")
-            ]
-            columns |= {f"{name}_stderr": self.error(name).to_numpy() for name in own}
-        return pd.DataFrame(columns, index).reset_index()
+        columns = {name: self._figure(name).flatten() for name in names} | {"stderr": self._error("value")}
+        return columns | {f"{name}_stderr": self._error(name) for name in own}
 
     @property
     def notes(self) -> tuple[str, ...]:

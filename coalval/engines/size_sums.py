@@ -4,7 +4,7 @@ The 2ⁿ worths form a matrix, whose row is the index's high bits and whose colu
 rows by their size, and the columns by theirs, takes two thin matrix products and leaves about 2^(n/2) numbers.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -20,6 +20,14 @@ def _one_hot(bits: int) -> Array:
     return (np.arange(bits + 1)[:, None] == index_sizes(bits)).astype(float)
 
 
+@lru_cache(maxsize=16)
+def _by_size(bits: int) -> list[tuple[Array, Array]]:
+    """For each size: the patterns that have it, and their members beside a column of ones."""
+    holds = np.column_stack([from_index(np.arange(1 << bits), bits), np.ones(1 << bits, dtype=bool)])
+    chosen = [np.flatnonzero(index_sizes(bits) == size) for size in range(bits + 1)]
+    return [(each, holds[each]) for each in chosen]
+
+
 def fold_sizes(sums: Array) -> tuple[Array, Array]:
     """Turn sums by pattern into sums by player.
 
@@ -28,12 +36,9 @@ def fold_sizes(sums: Array) -> tuple[Array, Array]:
     """
     *front, others, patterns = sums.shape
     bits = patterns.bit_length() - 1
-    sizes, holds = index_sizes(bits), from_index(np.arange(patterns), bits)
-    holds = np.column_stack([holds, np.ones(patterns)])
     folded = np.zeros((*front, others + bits, bits + 1))
-    for size in range(bits + 1):
-        chosen = np.flatnonzero(sizes == size)
-        folded[..., size : size + others, :] += sums[..., chosen] @ holds[chosen]
+    for size, (chosen, holds) in enumerate(_by_size(bits)):
+        folded[..., size : size + others, :] += sums.take(chosen, axis=-1) @ holds.astype(float)
     return folded[..., :bits].swapaxes(-1, -2), folded[..., bits]
 
 

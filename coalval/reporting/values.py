@@ -84,7 +84,7 @@ def details(result: Result) -> dict[str, Any]:
     if isinstance(result.prior, Constrained):
         found["moves"] = "feasible" if result.prior.feasible_moves else "all"
     if result.question.asks_d_value:
-        found["alpha"] = {criterion: result[criterion].alpha for criterion in result.criteria}
+        found["alpha"] = dict(zip(result.criteria, np.atleast_1d(result.alpha).tolist(), strict=True))
     return found
 
 

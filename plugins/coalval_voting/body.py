@@ -31,14 +31,15 @@ def _members(table: pd.DataFrame, name: Hashable) -> list[Hashable]:
     """The names, which may not be missing or differ in case and spaces alone."""
     in_index = name == "name" and "source" not in table.attrs and "name" not in map(cv.reading.folded, table)
     column = table.index.to_series() if in_index else table[_column(table, name)]
-    if column.isna().any():
-        raise cv.CoalvalError(f"In {cv.reading.place(column, column.isna().argmax())}, a name is missing.")
-    if (again := column.map(cv.reading.folded).duplicated()).any():
-        where = cv.reading.place(column, again.argmax())
-        raise cv.CoalvalError(
-            f"In {where}, {column[again].iloc[0]!r} is listed again. Give each member one row."
-        )
-    return [each.strip() if isinstance(each, str) else each for each in column]
+    cells, seen = column.tolist(), set[str]()
+    for row, cell in enumerate(cells):
+        if pd.isna(cell) is True:
+            raise cv.CoalvalError(f"In {cv.reading.place(column, row)}, a name is missing.")
+        if (key := cv.reading.folded(cell)) in seen:
+            where = cv.reading.place(column, row)
+            raise cv.CoalvalError(f"In {where}, {cell!r} is listed again. Give each member one row.")
+        seen.add(key)
+    return [each.strip() if isinstance(each, str) else each for each in cells]
 
 
 def _marked(column: pd.Series) -> cv.Array:
@@ -64,9 +65,9 @@ def read_body(
     columns, quotas = dict[Any, Any](), dict[Any, Any]()
     for key, each in (quota if isinstance(quota, Mapping) else {None: quota}).items():
         if cv.reading.folded(key := weight if key is None else key) != HEADS or HEADS in known:
-            key = _column(table, key)
-            whole = table[key].dtype.kind in "iu" and not table[key].hasnans
-            columns[key] = table[key].to_numpy() if whole else cv.reading.numbers(table[key], complete=True)
+            cells = table[key := _column(table, key)]
+            whole = cells.dtype.kind in "iu" and not cells.hasnans
+            columns[key] = cells.to_numpy() if whole else cv.reading.numbers(cells, complete=True)
         if key in quotas:
             raise cv.CoalvalError(f"{key} has two quotas. Give it one.")
         quotas[key] = each

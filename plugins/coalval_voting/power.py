@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,13 +22,12 @@ _PASSING_DRAWS = 4096
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Power(cv.reporting.Reportable):
-    """Voting power.
+    """Each member's voting power, and the chance that a bill passes.
 
     Attributes
     ----------
-    figures : DataFrame by member
-    outcomes : DataFrame by outcome
-        The ``chance`` of each, and its ``stderr``.
+    columns : each figure's array, by member
+    chances : each outcome's ``chance`` and its ``stderr``, as arrays
     how : str
         A sentence on how the figures were found.
     result : Result, optional
@@ -36,10 +36,10 @@ class Power(cv.reporting.Reportable):
 
     game: VotingGame
     title: str
-    figures: pd.DataFrame
-    outcomes: pd.DataFrame
+    columns: dict[str, cv.Array]
+    chances: dict[str, cv.Array]
     exact: bool
-    notes: tuple[str, ...]
+    remarks: tuple[str, ...]
     how: str
     details: dict[str, Any]
     result: cv.Result | None = None
@@ -53,12 +53,12 @@ class Power(cv.reporting.Reportable):
                 run, method="auto" if run.method == "auto" else "sample", budget=_PASSING_DRAWS, tol=None
             )
         bill = cv.plan(game, cv.Question(result.prior, Passing(), run))
-        outcomes = _with_errors(bill, slice(1), pd.Index(_OUTCOMES[:1]), "chance")
+        outcomes = _with_errors(bill, slice(1), "chance")
         title = _INDICES.get(repr(result.prior), f"Power under the {result.prior} prior")
-        figures = result.to_frame().drop(columns="criterion").set_index("player")
+        figures = result.arrays()
         sides = "Gain is the power to block a bill, and loss the power to pass one."
         how, details = cv.reporting.how_computed(result), cv.reporting.details(result)
-        return cls(game, title, figures, outcomes, result.exact, (*result.notes, sides), how, details, result)
+        return cls(game, title, figures, outcomes, result.exact, (sides,), how, details, result)
 
     @classmethod
     def of_calls(
@@ -72,11 +72,9 @@ class Power(cv.reporting.Reportable):
     ) -> Power:
         """From a column that holds the members' figures and then the outcomes' chances."""
         n, exact = len(game.players), answer.noise is None
-        figures = _with_errors(answer, slice(n), pd.Index(game.players, name="player"), "value")
-        figures.insert(1, "share", figures["value"] / figures["value"].sum())
-        outcomes = _with_errors(
-            answer, slice(n, None), pd.Index(_OUTCOMES[: len(answer.columns["value"]) - n]), "chance"
-        )
+        figures = _with_errors(answer, slice(n), "value")
+        figures = {"value": figures["value"], "share": figures["value"] / figures["value"].sum()} | figures
+        outcomes = _with_errors(answer, slice(n, None), "chance")
         how = (
             "Exact." if exact else f"Estimated from {cv.counted(answer.evaluations // n, 'simulated vote')}."
         )
@@ -91,6 +89,21 @@ class Power(cv.reporting.Reportable):
             "seed": run.seed,
         }
         return cls(game, title, figures, outcomes, exact, notes, how, details)
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """The figures, by member."""
+        return pd.DataFrame(self.columns, pd.Index(self.game.players, name="player", tupleize_cols=False))
+
+    @property
+    def outcomes(self) -> pd.DataFrame:
+        """The ``chance`` of each outcome, and its ``stderr``."""
+        return pd.DataFrame(self.chances, _OUTCOMES[: len(self.chances["chance"])])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The rule that was applied, and how to read the figures."""
+        return (*(() if self.result is None else self.result.notes), *self.remarks)
 
     @property
     def value(self) -> pd.Series:
@@ -138,6 +151,9 @@ class Power(cv.reporting.Reportable):
         return power_plot(self)
 
 
-def _with_errors(answer: cv.Answer, rows: slice, index: pd.Index, name: str) -> pd.DataFrame:
-    errors = 0.0 if answer.noise is None else np.linalg.norm(answer.noise["value"][:, rows, 0], axis=0)
-    return pd.DataFrame({name: answer.columns["value"][rows, 0], "stderr": errors}, index)
+def _with_errors(answer: cv.Answer, rows: slice, name: str) -> dict[str, cv.Array]:
+    figures = answer.columns["value"][rows, 0]
+    errors = (
+        0 * figures if answer.noise is None else np.linalg.norm(answer.noise["value"][:, rows, 0], axis=0)
+    )
+    return {name: figures, "stderr": errors}

@@ -14,15 +14,15 @@ import joblib
 import pandas as pd
 import peers
 from feature_cases import CASES, chain_of_conflicts
-from harness import allocated, command, python, seconds
+from harness import allocated, command, python, race
 
 import coalval as cv
 
 COLUMNS = ["Feature", "Python", "MB", "Fastest peer", "Ratio", "Command", "MB", "Peer's script", "Ratio"]
 
 
-def beside(ours, theirs):
-    if not theirs:
+def beside(ours, names, times):
+    if not (theirs := dict(zip(names, times, strict=True))):
         return ["", ""]
     name = min(theirs, key=theirs.get)
     return [f"{name} {theirs[name]:.2g} s", f"{theirs[name] / ours:,.1f}×"]
@@ -50,15 +50,17 @@ def measure(case, folder):
         code = compile(call, "<case>", "eval")
         return lambda: eval(code, names)
 
-    took, theirs = (
-        seconds(here(case.call), 20),
-        {name: seconds(here(c), 20) for name, c in case.peers.items()},
-    )
+    took, *theirs = race([here(call) for call in (case.call, *case.peers.values())], 50, 2)
     run = command(*(files.get(word, word) for word in shlex.split(case.command)))
-    ran, scripts = seconds(run), {name: seconds(python(script + call)) for name, call in case.peers.items()}
+    ran, *scripts = race([run, *(python(script + call) for call in case.peers.values())], 5, 5)
     return [
-        *(case.name, f"{took:.2g} s", f"{allocated(here(case.call)):,.1f}", *beside(took, theirs)),
-        *(f"{ran:.2f} s", f"{run():,.0f}", *beside(ran, scripts)),
+        *(
+            case.name,
+            f"{took:.2g} s",
+            f"{allocated(here(case.call)):,.1f}",
+            *beside(took, case.peers, theirs),
+        ),
+        *(f"{ran:.2f} s", f"{run():,.0f}", *beside(ran, case.peers, scripts)),
     ]
 
 

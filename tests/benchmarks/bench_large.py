@@ -11,7 +11,7 @@ from ls_spa import ls_spa
 from coalval_regression import importance, select
 
 
-def race(rows, p, **settings):
+def reach(rows, p, **settings):
     """ls-spa's time, and ours for the smallest budget whose true error is no larger."""
     data = regression_data(rows, p)
     data -= data.mean()
@@ -33,10 +33,10 @@ def race(rows, p, **settings):
 
 
 def main():
-    race(1000, 40)
-    race(1000, 100)
-    race(10_000, 100)
-    race(10_000, 100, max_samples=2048, tolerance=0)
+    reach(1000, 40)
+    reach(1000, 100)
+    reach(10_000, 100)
+    reach(10_000, 100, max_samples=2048, tolerance=0)
     for rows, p in ((1_000_000, 100), (5000, 500)):
         data = regression_data(rows, p)
         for function in (importance, select):

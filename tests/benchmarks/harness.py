@@ -1,23 +1,35 @@
 """Timing, and the rows that a benchmark prints."""
 
+import io
 import subprocess
 import sys
 import time
 import tracemalloc
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 
+def race(works, repeats=5, patience=3.0):
+    """Each work's best time, after a run to warm up. Slow work is run fewer times.
+
+    They take turns, so that a drift in the machine's speed falls on all alike. What they print is dropped.
+    """
+    times = [[] for _ in works]
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        for _ in range(repeats + 1):
+            for work, own in zip(works, times, strict=True):
+                if len(own) < 2 or sum(own) < patience:
+                    start = time.perf_counter()
+                    work()
+                    own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
+
+
 def seconds(work, repeats=5, patience=3.0):
-    """The best time of several runs, after one to warm up. Slow work is run fewer times."""
-    times = []
-    while len(times) <= repeats and (len(times) < 2 or sum(times) < patience):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times[1:])
+    return race([work], repeats, patience)[0]
 
 
 def command(*arguments):
