@@ -57,6 +57,7 @@ class RegressionGame(cv.Game):
             if kind not in (*WORTHS, *MARGINALS)
         }
         self._scorers = {name: scorer for name, (scorer, _) in scorers.items()}
+        self.only_r2 = self.linear and list(kinds.values()) == ["r2"]
         self._from_residuals = self.linear and not scorers
         self.direct = tuple(name for name, kind in kinds.items() if kind in (*MARGINALS,))
         self.self_contained = not any(map(callable, kinds.values()))
@@ -134,7 +135,7 @@ class RegressionGame(cv.Game):
 
     def ordering_profile(self, ordering: Array) -> Array:
         ordering = np.ascontiguousarray(ordering)
-        if list(self._kinds.values()) == ["r2"]:
+        if self.only_r2:
             return (self.models.steps.falls(ordering)[0].T * self.models.unexplained)[..., None]
         return self._steps(*self.models.steps.along(ordering)).swapaxes(0, 1)
 
@@ -150,11 +151,7 @@ class RegressionGame(cv.Game):
         n, run = len(self.players), question.run
         if (weights := question.size_weights(n)) is None or not self.linear:
             return None
-        if (
-            list(self._kinds.values()) == ["r2"]
-            and n <= _MOST_SUMMED
-            and question.enumerates(n, _AUTO_SUMMED)
-        ):
+        if self.only_r2 and n <= _MOST_SUMMED and question.enumerates(n, _AUTO_SUMMED):
             tree = Tree(self.models.reduction, summed=True)
             if tree.compiled and (tree.quick or run.method == "exact" or n <= self.auto_players):
                 return cv.Answer.from_profile(tree.r2_profile(run), weights, evaluations=1 << n)

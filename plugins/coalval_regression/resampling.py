@@ -1,5 +1,6 @@
 """Bootstrap intervals for values, shares, differences and ranks."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,7 +11,10 @@ import coalval as cv
 from coalval import Array
 from coalval_regression.design import Design
 from coalval_regression.game import RegressionGame
+from coalval_regression.rows import Rows
+from coalval_regression.tree import all_residuals
 
+_MOST_TOGETHER, _BATCH = 13, 25
 _ORDERINGS = 64
 
 
@@ -114,6 +118,21 @@ def _replicate(game: RegressionGame, question: cv.Question, rng: np.random.Gener
         return np.full((len(game.players), len(game.criteria)), np.nan)
 
 
+def _r2_replicates(
+    game: RegressionGame, question: cv.Question, rng: np.random.Generator, count: int
+) -> Array:
+    """Several replicates of a small problem at once: they share one walk, and are valued as one game's criteria."""
+    values, reductions = np.full((count, len(game.players), 1), np.nan), {}
+    for k in range(count):
+        with suppress(cv.CoalvalError):
+            reductions[k] = Rows(_resampled(game.design, rng)).reduction
+    if reductions:
+        worths = (1 - all_residuals(list(reductions.values()))) * [r.unexplained for r in reductions.values()]
+        table = cv.TableGame(worths, game.players, map(str, reductions))
+        values[list(reductions), :, 0] = cv.plan(table, question).columns["value"].T
+    return values
+
+
 def bootstrap(result: cv.Result, game: RegressionGame, replicates: int) -> Bootstrap:
     """Value the variables again on resampled rows, or on resampled clusters if there are any."""
     if game.design.from_moments:
@@ -131,8 +150,12 @@ def bootstrap(result: cv.Result, game: RegressionGame, replicates: int) -> Boots
         shift = (
             result.answer.columns["value"] - cv.plan(game, replace(result.question, run=run)).columns["value"]
         )
-    statistic = partial(_replicate, game, replace(result.question, run=run))
-    values = cv.bootstrap(statistic, replicates, result.question.run) + shift
+    together = result.exact and game.only_r2 and len(game.players) <= _MOST_TOGETHER
+    question = replace(result.question, run=replace(run, checkpoint=None, executor=None))
+    statistic = partial(_r2_replicates if together else _replicate, game, question)
+    values = (
+        cv.bootstrap(statistic, replicates, result.question.run, batch=_BATCH if together else None) + shift
+    )
     usable = ~np.isnan(values).any(axis=(1, 2))
     if usable.mean() < 0.9:
         raise cv.CoalvalError(

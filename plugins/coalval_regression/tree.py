@@ -89,6 +89,23 @@ class _Nodes:
         return np.einsum("kil,kjl->ijl", flipped, flipped)[np.tril_indices(len(flipped))].ravel()
 
 
+def _root(triangles: list[Array], noise: Array | None) -> _Nodes:
+    """A lane for each factor. One with fewer rows than columns is filled out with zeros."""
+    size = triangles[0].shape[1]
+    stacked = np.zeros((size, size, len(triangles)))
+    for lane, triangle in enumerate(triangles):
+        stacked[: len(triangle), :, lane] = triangle
+    return _Nodes(stacked, np.zeros(len(triangles), dtype=np.int16), noise)
+
+
+def all_residuals(reductions: list[Reduction]) -> Array:
+    """Every model's residual in several data sets with the same few players, as an array (models × sets)."""
+    hard = any(each.hard[:-1].any() for each in reductions)
+    noise = np.column_stack([each.noise[:-1] for each in reductions]) if hard else None
+    leaves = _root([each.triangle for each in reductions], noise).expand(reductions[0].widths)
+    return leaves.triangle[0, 0].reshape(-1, len(reductions)) ** 2
+
+
 class Tree:
     """A plan for one walk. Lane players are decided first, then the middle ones, then the tail.
 
@@ -117,11 +134,8 @@ class Tree:
         reduction, widths = self.reduction, self.reduction.widths
         columns = np.argsort(np.argsort(self._sequence)[reduction.owner], kind="stable")
         factor = triangular(reduction.triangle[:, [*columns, -1]])
-        triangle = np.zeros((len(columns) + 1, len(columns) + 1, 1))
-        triangle[: len(factor), :, 0] = factor
         noise = reduction.noise[columns, None] if reduction.hard[:-1].any() else None
-        root = _Nodes(triangle, np.zeros(1, dtype=np.int16), noise)
-        return root.expand(widths[self._lanes]).descend(widths[self._middle])
+        return _root([factor], noise).expand(widths[self._lanes]).descend(widths[self._middle])
 
     def _leaves(self, nodes: _Nodes) -> Fits:
         if not self.compiled:

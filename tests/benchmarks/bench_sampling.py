@@ -9,7 +9,7 @@ from harness import row
 
 import coalval as cv
 
-SEEDS = 6
+SEEDS = 3
 
 
 def peer_error(function, n, truth, budget):

@@ -83,7 +83,7 @@ def regressions():
     rankers = {"pingouin": "pingouin_importance(data)", "ls-spa": "ls_spa_importance(data)"}
     for name, rows, p, peers in (
         ("importance", 442, 10, rankers),
-        ("importance", 10_000, 100, {"ls-spa": rankers["ls-spa"]}),
+        ("importance", 10_000, 100, {}),
         ("select", 442, 10, choosers),
         ("select", 100_000, 24, choosers),
         ("select", 2000, 200, choosers),
@@ -92,6 +92,10 @@ def regressions():
     ):
         call, make = f"coalval_regression.{name}(data, 'y')", partial(regression_data, rows, p)
         yield Case(f"{name}, {rows:,} × {p}", make, call, f"{name} DATA --target y", peers)
+    # Here ls-spa's default stops at an error of about 7%.
+    call, make = "coalval_regression.importance(data, 'y', tol=0.05)", partial(regression_data, 10_000, 100)
+    peers = {"ls-spa": rankers["ls-spa"]}
+    yield Case("importance to 5%, 10,000 × 100", make, call, "importance DATA --target y --tol 0.05", peers)
 
 
 def games():

@@ -340,3 +340,15 @@ def test_the_command_line_reaches_every_option(data, cli, tmp_path):
     assert_allclose(
         game.frame["value"], importance(data, "yes", features=["a", "b"], family="logistic").value
     )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"prior": "binomial:0.3", "controls": ["year"]}, {"cluster": "island"}]
+)
+def test_replicates_valued_together_are_those_valued_one_by_one(options):
+    penguins = pd.read_csv("examples/penguins.csv").iloc[::6].assign(twin=lambda d: 2 * d["bill_depth_mm"])
+    together, alone = (
+        importance(penguins, "body_mass_g", criteria=criteria, bootstrap=60, **options).bootstrap.values
+        for criteria in (["r2"], ["r2", "aic"])
+    )
+    np.testing.assert_allclose(together[..., 0], alone[..., 0], atol=1e-9)
