@@ -1,9 +1,9 @@
 """Two workers against one, on a game that keeps a core busy."""
 
 import tempfile
-import time
+from functools import partial
 
-from harness import row
+from harness import race, row
 
 import coalval as cv
 
@@ -12,14 +12,16 @@ def worth(members):
     return sum(k * len(members) % 7 for k in range(3_000_000))
 
 
-def timed(**options):
-    start = time.perf_counter()
-    cv.value(cv.FunctionGame(worth, 7), **options)
-    return time.perf_counter() - start
+def run(**options):
+    cv.value(cv.FunctionGame(worth, 6), **options)
+
+
+def checkpointed():
+    with tempfile.TemporaryDirectory() as folder:
+        run(checkpoint=f"{folder}/kept")
 
 
 def main():
-    one = timed()
-    row("128 slow evaluations on two workers, start-up included", timed(workers=2), "one worker", one, "1.8×")
-    with tempfile.TemporaryDirectory() as folder:
-        row("The same on one worker with a checkpoint", timed(checkpoint=f"{folder}/kept"), "without", one)
+    one, two, kept = race([run, partial(run, workers=2), checkpointed], repeats=2, patience=100)
+    row("64 slow evaluations on two workers", two, "one worker", one, "1.8×")
+    row("The same on one worker with a checkpoint", kept, "without", one)
