@@ -104,7 +104,7 @@ def size_plot(result: Result, profile: Profile) -> Figure:
             n * rates, value - spread[k], value + spread[k], color=colour, alpha=0.15, linewidth=0
         )
         right.plot(n * rates, np.where(np.isnan(value), np.nan, ranks[k]), color=colour)
-    left.set_ylabel(label(criterion) + ("" if result.exact else ": estimate, 95% interval"))
+    left.set_ylabel(f"value in {label(criterion)}" + ("" if result.exact else ": estimate, 95% interval"))
     right.set_ylabel("rank" if result.exact else "estimated rank")
     right.invert_yaxis()
     right.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
