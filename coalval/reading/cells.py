@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from coalval.errors import CoalvalError
+from coalval.errors import CoalvalError, remark
 from coalval.reading.columns import folded
 
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "#N/A", "#NA", "#NULL!")
@@ -119,6 +120,13 @@ def parsed(column: pd.Series, decimal: str, missing: Iterable[str]) -> pd.Series
     counts = np.bincount(codes[codes >= 0], minlength=len(cells))
     numeric = np.array([number is not None for number in numbers], dtype=bool)
     others = ~numeric & ~np.array(gaps, dtype=bool)
+    if counts[numeric].sum() < counts[others].sum():
+        # A column pasted from elsewhere may have the other decimal mark throughout.
+        mark = "," if decimal == "." else "."
+        if all(gap or _number(str(word), mark) is not None for word, gap in zip(words, gaps, strict=True)):
+            example = words[int(others.argmax())]
+            remark(f"A column with cells such as {example} was read with {mark!r} as its decimal mark.")
+            return parsed(column, mark, absent)
     values: list = _one_spelling(words, counts)
     if {word.lower() for word, gap in zip(words, gaps, strict=True) if word and not gap} == {"true", "false"}:
         values = [
@@ -173,11 +181,9 @@ class Spelling:
                     frame.isetitem(k, cells.astype(float))
                 else:
                     loose[k] = pd.Series(cells, frame.index, dtype=object)
-        words = [
-            [cell if isinstance(cell, str) else "" for cell in column.iloc[:2000]]
-            for column in loose.values()
-        ]
-        decimal = self.decimal or decimal_mark(zip(*words, strict=True), [names[k] for k in loose], "", ())
+        words = [islice((cell for cell in each if isinstance(cell, str)), 2000) for each in loose.values()]
+        rows = zip_longest(*words, fillvalue="")
+        decimal = self.decimal or decimal_mark(rows, [names[k] for k in loose], "", ())
         for k, column in loose.items():
             frame.isetitem(k, parsed(column, decimal, self.missing))
         return frame

@@ -12,8 +12,10 @@ from coalval.errors import CoalvalError, listing, remark
 _TOTAL = (
     r"(grand |sub-?|sous-)?totals?|sum|(zwischen|gesamt)?summe|gesamt|insgesamt|totaal|totale|totalt|suma"
 )
-_SUMMARY = re.compile(rf"{_TOTAL}|average|mean", re.I)
-_HINT = re.compile(rf"\b({_TOTAL}|all|overall)\b", re.I)
+_MEAN = re.compile(r"average|avg\.?|mean|mittelwert|durchschnitt|moyenne|promedio|gemiddelde", re.I)
+_SUMMARY = re.compile(rf"{_TOTAL}|{_MEAN.pattern}", re.I)
+_HINT = re.compile(rf"\b({_TOTAL}|all|overall|итого|всего|razem)\b|合計|合计|总计", re.I)
+_ROUNDED, _SUMMARY_ROWS = 1e-2, 6
 _SHORT, _MOST_SEARCHED = 5000, 100_000
 _CODES = (9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
 _LONGEST_SCALE = 10
@@ -57,41 +59,70 @@ def _numeric(frame: pd.DataFrame) -> dict[str, np.ndarray]:
 def _refuse_totals(frame: pd.DataFrame) -> None:
     numeric = list(_numeric(frame).values())
     words = [frame.iloc[:, k] for k, dtype in enumerate(frame.dtypes) if dtype.kind == "O"]
-    for row in (_end_total(numeric, words, len(frame)), _subtotal(numeric, words)):
+    for row in (_end_total(numeric, words, len(frame)), _subtotal(numeric, words), _means(numeric, words)):
         if row is not None:
             raise CoalvalError(
-                f"{frame.index.name} {frame.index[row]} is a row of totals, not data. Remove it."
+                f"{frame.index.name} {frame.index[row]} is a row of totals or averages, not data. Remove it, "
+                "or if it is data, move or rename it."
             )
+    # One holder may have exactly half of the votes, so a name and a single sum prove nothing.
+    named = len(frame) > 4 and len(numeric) == 1 and words and "+" not in str(words[0].iloc[-1])
+    if named and _adds_up(numeric[0][-1], numeric[0][:-1], 1e-9):
+        remark(
+            f"The last {frame.index.name}, {frame.index[-1]}, holds the sum of those above it. It was read as "
+            "data. If it is a total, remove it."
+        )
 
 
-def _adds_up(total: float, parts: np.ndarray) -> bool:
+def _adds_up(total: float, parts: np.ndarray, within: float = 1e-3) -> bool:
     with np.errstate(invalid="ignore", over="ignore"):
-        return bool(abs(np.nansum(parts) - total) < 1e-3 * abs(total) and np.count_nonzero(parts) > 1)
+        return bool(abs(np.nansum(parts) - total) < within * abs(total) and np.count_nonzero(parts) > 1)
 
 
 def _end_total(numeric: list[np.ndarray], words: list[pd.Series], rows: int) -> int | None:
     """The last or first row, if its label or its figures show that it sums up the others."""
     for end, rest in ((-1, slice(-1)), (0, slice(1, None))) if rows > 2 else ():
         present = [column for column in numeric if not np.isnan(column[end])]
-        adding = sum(_adds_up(column[end], column[rest]) for column in present)
         labels = [(column, column.iloc[end]) for column in words if isinstance(column.iloc[end], str)]
         lone = [word.strip(" :*") for column, word in labels if (column == word).sum() == 1]
-        if (end and any(map(_SUMMARY.fullmatch, lone))) or (adding and any(map(_HINT.search, lone))):
+        hinted = any(map(_HINT.search, lone))
+        adding = sum(_adds_up(each[end], each[rest], _ROUNDED if hinted else 1e-3) for each in present)
+        if (end and any(map(_SUMMARY.fullmatch, lone))) or (adding and hinted):
             return end
         # A few rows can add up by chance, and a coalition may be worth the sum of its members.
         enough = rows > (7 if labels else 3) and not any("+" in word for word in lone)
         if enough and adding >= max(2, 0.6 * len(present)):
             return end
+        if end and 0 < adding == len(present) and not labels and adding < len(numeric) + len(words):
+            return end  # Nothing but sums, beside empty cells.
     return None
 
 
 def _subtotal(numeric: list[np.ndarray], words: list[pd.Series]) -> int | None:
     """The first row that is called a total, and is the sum of the rows above it."""
     for column in (each for each in words if len(each) <= _MOST_SEARCHED):
-        labels = [word for word in column.unique() if isinstance(word, str) and _HINT.search(word)]
-        row = int(column.isin(labels).argmax())
-        if labels and any(_adds_up(each[row], each[:row]) for each in numeric):
-            return row
+        if labels := [word for word in column.unique() if isinstance(word, str) and _HINT.search(word)]:
+            row = int(column.isin(labels).argmax())
+            adding = sum(_adds_up(each[row], each[:row]) for each in numeric)
+            # Early in a table one column adds up easily, as the row numbers 1, 2, 3 do.
+            plain = row > 5 or _SUMMARY.fullmatch(column.iloc[row].strip(" :*"))
+            if adding > (0 if plain else len(numeric) / 2):
+                return row
+    return None
+
+
+def _means(numeric: list[np.ndarray], words: list[pd.Series]) -> int | None:
+    """A row of averages that others follow, such as one of standard deviations."""
+    for column in words:
+        for row in range(max(3, len(column) - _SUMMARY_ROWS), len(column)):
+            word = column.iloc[row]
+            if (
+                not (isinstance(word, str) and _MEAN.fullmatch(word.strip(" :*")))
+                or (column == word).sum() > 1
+            ):
+                continue
+            if any(_adds_up(c[row] * np.isfinite(c[:row]).sum(), c[:row], _ROUNDED) for c in numeric):
+                return row
     return None
 
 

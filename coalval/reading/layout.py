@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
@@ -11,22 +11,21 @@ from typing import TextIO
 import numpy as np
 
 from coalval.errors import CoalvalError, counted, remark
-from coalval.reading.cells import is_gap
+from coalval.reading.header import NUMBER, extent, find_header, is_blank, usual
 
 SAMPLE, TAIL = 500, 30
 _BLOCK = 4096
-MOST_COLUMNS = 50_000
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-
-_NAME = re.compile(r"[^\W\d]{4}")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
+# The end of a number with a mark in it, and not of a date such as 01.02.2020.
+_MARKED = re.compile(r'[.,](?<!\.\d\d\.)\d+(?=[\t;|"\r\n]|$)')
 _NOTE = re.compile(r"(sources?|notes?|quellen?|anmerkung(en)?|fuente|nota|fonte|bron) ?:|[#*©]+ ", re.I)
 
 
 @dataclass(frozen=True)
 class Layout:
     """``names`` has "" for an unnamed column, ``start`` is how many lines precede the data, and ``lines``
-    numbers every record from there on. ``sample`` holds the first records' cells. The file is ``even`` if
-    all that follows the header is records of the header's width."""
+    numbers every record from there on. ``sample`` holds the first records' cells, and later ones that may show
+    the decimal mark. The file is ``even`` if all that follows the header is records of its width."""
 
     separator: str
     names: list[str]
@@ -34,17 +33,6 @@ class Layout:
     lines: np.ndarray
     sample: list[list[str]]
     even: bool
-
-
-def extent(cells: list[str]) -> int:
-    """How many cells there are up to the last one that holds anything."""
-    return next((k for k in range(len(cells), 0, -1) if cells[k - 1].strip()), 0)
-
-
-def _usual(counts: Iterable[int]) -> tuple[int, int]:
-    """The commonest count above zero, the larger on a tie, and how often it occurs."""
-    tally = Counter(count for count in counts if count)
-    return max(tally.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -57,64 +45,46 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[s
 def _separator(head: list[str]) -> str:
     def evenness(separator: str) -> int:
         try:
-            width, rows = _usual(len(cells) for _, cells in _records(head, separator) if extent(cells))
+            width, rows = usual(len(cells) for _, cells in _records(head, separator) if extent(cells))
         except csv.Error:
             return 0
         return rows if width > 1 else 0
 
+    cells = [line.strip() for line in head[1:] if not is_blank(line.strip().strip('"'))]
+    if cells and not set(head[0]) & set("\t;|,") and all(map(_DECIMAL_COMMA.fullmatch, cells)):
+        return ";" if head[0].strip() else ","  # One name above one column.
     # A comma comes last, because it loses a tie: decimal commas also occur once a cell.
     best = max("\t;|,", key=evenness)
     return best if evenness(best) else ","
 
 
-def _is_title(records: list[tuple[int, list[str]]]) -> bool:
-    """Whether a record as wide as the table is a title with commas, because the next names the numeric columns."""
-    if len(records) < 3 or len(names := records[1][1]) < len(records[0][1]) or not all(names[1:]):
-        return False
-    rows = [cells for _, cells in records[2:] if len(cells) == len(names)]
-    numeric = [
-        name for k, name in enumerate(names) if rows and all(_NUMBER.fullmatch(row[k]) for row in rows)
-    ]
-    return bool(numeric) and all(_NAME.match(name) and not is_gap(name) for name in numeric)
+def _prose(head: list[str], separator: str) -> set[int]:
+    """The lines that are comments or have a space after each separator, if that sets them apart."""
+    texts = [line.rstrip().rstrip(separator) for line in head]
+    found = {
+        number
+        for number, text in enumerate(texts, 1)
+        if text.startswith("# ") or 0 < text.count(separator) == text.count(separator + " ")
+    }
+    parted = [number for number, text in enumerate(texts, 1) if separator in text]
+    return found if parted and found.isdisjoint(parted[-2:]) else set()
 
 
-def find_header(records: list[tuple[int, list[str]]], unit: str, ragged: bool) -> tuple[int, list[str]]:
-    """Skip titles and blank lines: the header is the first record that is as wide as the table.
-
-    Only in a ``ragged`` format can a header lack a cell for the first column.
-    """
-    filled = [(line, [cell.strip() for cell in cells[: extent(cells)]]) for line, cells in records]
-    filled = [(line, cells) for line, cells in filled if cells]
-    if not filled:
-        raise CoalvalError("it is empty. It needs a header row and then the data.")
-    width, _ = _usual(len(cells) for _, cells in filled)
-    place = next(k for k, (_, cells) in enumerate(filled) if len(cells) >= width)
-    while _is_title(filled[place : place + 8]):
-        place += 1
-    line, names = filled[place]
-    numbers = [name for name in names if _NUMBER.fullmatch(name)]
-    if len(names) > MOST_COLUMNS:
-        raise CoalvalError(f"it has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}. Keep fewer.")
-    above = filled[place - 1][1] if place else []
-    if numbers and sum(map(bool, above)) > max(1, width / 2) and (not ragged or len(above) < width - 1):
-        raise CoalvalError(f"{unit} {filled[place - 1][0]} names {len(above)} of {width} columns. Name each.")
-    if numbers and len(above) == width - 1 > 1:
-        first = [cells[0] for _, cells in filled[place:]]
-        if len(set(first)) < len(first) or any(_NUMBER.fullmatch(c) and not c.isdigit() for c in first):
-            raise CoalvalError(
-                f"line {filled[place - 1][0]} names {width - 1} of {width} columns. Name each."
-            )
-        return filled[place - 1][0], ["", *filled[place - 1][1]]  # R's write.table leaves row names no cell.
-    if len(numbers) == len(names) and not (all(map(str.isdigit, names)) and len(set(names)) == len(names)):
-        raise CoalvalError(f"{unit} {line} holds numbers, not column names. Add a header row.")
-    return line, names
+def _marked(block: list[str], separator: str) -> list[list[str]]:
+    """A few records, each as far as a number with a point or a comma."""
+    text = "".join(block)
+    if "." not in text and "," not in text:
+        return []
+    ends = (found.end() for found in islice(_MARKED.finditer(text), 3))
+    lines = (text[text.rfind("\n", 0, end) + 1 : end].rpartition("\r")[2] for end in ends)
+    return [cells for line in lines for _, cells in _records([line], separator)]
 
 
 def footnotes(tail: list[tuple[int, list[str]]], unit: str) -> int | None:
     """Where the notes under a table start, given its last records: at "Source:", or at lone cells after a gap."""
     first = None
     for k, (line, cells) in reversed(list(enumerate(tail))):
-        marked = bool(cells and _NOTE.match(cells[0].strip())) and not any(map(_NUMBER.fullmatch, cells[2:]))
+        marked = bool(cells and _NOTE.match(cells[0].strip())) and not any(map(NUMBER.fullmatch, cells[2:]))
         if extent(cells) > 1 and not (marked and ":" in cells[0]):
             break
         after_gap = k > 0 and not extent(tail[k - 1][1]) and any(extent(each) > 1 for _, each in tail[:k])
@@ -136,14 +106,21 @@ def _is_regular(block: list[str], separator: str, width: int) -> bool:
     return len(widths) == len(block) and set(widths) == {width}
 
 
-def _record_lines(text: TextIO, separator: str, start: int, width: int) -> tuple[np.ndarray, bool]:
-    """Number the records, say whether the file is even, and refuse any whose cells would land in the wrong columns."""
+def _record_lines(
+    text: TextIO, separator: str, start: int, width: int, sample: list[list[str]]
+) -> tuple[np.ndarray, bool]:
+    """Number the records, say whether the file is even, and refuse any whose cells would land in the wrong columns.
+
+    Records that may show the decimal mark are added to ``sample``.
+    """
     numbered, number, rest = [np.arange(0)], start, islice(text, start, None)
     tail: deque[tuple[int, list[str]]] = deque(maxlen=TAIL)
     ragged: list[tuple[int, int]] = []
     even = True
     while len(ragged) <= TAIL and (block := list(islice(rest, _BLOCK))):
         stop, lines = number + len(block), []
+        if separator != "," and stop > SAMPLE:
+            sample += _marked(block, separator)
         if _is_regular(block, separator, width) and len(block) > TAIL:
             numbered.append(np.arange(number, stop - TAIL) + 1)
             number, block = stop - TAIL, block[-TAIL:]  # These may be notes, if the file ends here.
@@ -173,11 +150,11 @@ def find_layout(text: TextIO) -> Layout:
     separator = _separator(head)
     try:
         records = list(_records(head, separator))
-        start, names = find_header(records, "line", ragged=True)
+        start, names = find_header(records, "line", ragged=True, prose=_prose(head, separator))
+        later: list[list[str]] = []
         text.seek(0)
-        lines, even = _record_lines(text, separator, start, len(names))
+        lines, even = _record_lines(text, separator, start, len(names), later)
     except csv.Error as error:
         raise CoalvalError(f"it is not a well-formed text table ({error}). Look for an open quote.") from None
-    return Layout(
-        separator, names, start, lines, [cells for line, cells in records if line > start][: len(lines)], even
-    )
+    first = [cells for line, cells in records if line > start][: len(lines)]
+    return Layout(separator, names, start, lines, first + later, even)

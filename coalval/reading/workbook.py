@@ -8,7 +8,8 @@ import pandas as pd
 from coalval.errors import CoalvalError, listing, remark
 from coalval.reading.cells import Spelling, as_text
 from coalval.reading.columns import find_name
-from coalval.reading.layout import SAMPLE, TAIL, extent, find_header, footnotes
+from coalval.reading.header import extent, find_header
+from coalval.reading.layout import SAMPLE, TAIL, footnotes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,3 +95,42 @@ def test_long_files_number_their_lines(tmp_path, seed):
     lines[starts[5000] - 1] += ",1"
     with pytest.raises(cv.CoalvalError, match=f"line {starts[5000]} has 3 cells"):
         read(tmp_path, "\n".join(lines))
+
+
+@pytest.mark.parametrize("title", ["Seats, 2020", "Seats, by party, at the last election\n", "# a, b\n# c"])
+@pytest.mark.parametrize("table", ["name,w\nA,3\nB,2\n", "from,to\na,b\nb,c\n", "a,b,c\n1,2,\n3,5,\n4,4,\n"])
+def test_a_title_may_hold_separators(tmp_path, title, table):
+    expected = pd.read_csv(io.StringIO(table))
+    found = read(tmp_path, f"{title}\n{table}").reset_index(drop=True)
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, check_column_type=False)
+
+
+def test_the_first_row_of_data_is_never_the_header(tmp_path):
+    assert list(read(tmp_path, "name,weight\nA,unknown\nB,3\nC,4\n")) == ["name", "weight"]
+    assert list(read(tmp_path, "from, to\na,b\nb,c\n")) == ["from", "to"]
+    for series in (["2019", "2020"], ["0.5", "1", "2"]):
+        assert list(read(tmp_path, f"k,{','.join(series)}\na{',1' * len(series)}\n")) == ["k", *series]
+    with pytest.raises(cv.CoalvalError, match="line 1 holds numbers"):
+        read(tmp_path, "A,3\nB,2\nC,2\n")
+
+
+def test_decimal_marks_that_are_easily_missed(tmp_path):
+    assert read(tmp_path, "x\n1,5\n2\n3,25\n")["x"].tolist() == [1.5, 2, 3.25]
+    whole = "a;b\n" + "x;5\n" * 5000
+    assert read(tmp_path, whole + "y;12,5\n")["b"].iloc[-1] == 12.5
+    with pytest.raises(cv.CoalvalError, match="12.500"):
+        read(tmp_path, whole + "y;12.500\n")
+    with pytest.warns(cv.CoalvalWarning, match="8,96"):
+        assert read(tmp_path, "off;price\n5.5%;8,96\n7.5%;9,2\n")["price"].tolist() == [8.96, 9.2]
+
+
+@pytest.mark.parametrize("last", [",100", "Total votes,100.2", "Avg,25", "Mean,25\nSD,12.9"])
+def test_summary_rows(tmp_path, last):
+    with pytest.raises(cv.CoalvalError, match="line 6 is a row of totals"):
+        read(tmp_path, f"name,w\nA,10\nB,20\nC,30\nD,40\n{last}\n")
+
+
+def test_sums_that_may_be_data(tmp_path):
+    assert len(read(tmp_path, "k,title,x\n1,One,5\n2,Two,4\n3,All about it,2\n4,Four,7\n")) == 4
+    with pytest.warns(cv.CoalvalWarning, match="line, 6, holds the sum"):
+        assert len(read(tmp_path, "name,w\nA,10\nB,20\nC,30\nD,40\nEU27,100\n")) == 5
