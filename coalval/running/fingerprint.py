@@ -1,6 +1,8 @@
 """What a game is made of: digests of its data and of the user's code, each under the path by which it is reached."""
 
+import dis
 import hashlib
+import re
 import types
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
@@ -9,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coalval.running.shipping import is_users
+from coalval.running.shipping import is_users, users_code
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), range)
+_INTERNAL = re.compile(r"_abc_|_.*_$")
 _MOST_NAMED, _DEEPEST = 100, 60
 
 
@@ -28,6 +31,14 @@ def _names(code: types.CodeType) -> set[str]:
     )
 
 
+def _imports(code: types.CodeType) -> Iterator[str]:
+    """The modules that code imports as it runs."""
+    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "IMPORT_NAME")
+    for each in code.co_consts:
+        if isinstance(each, types.CodeType):
+            yield from _imports(each)
+
+
 def _reached(function: types.FunctionType) -> dict[str, Any]:
     """A function's code, and the values that it can see and names."""
     names, found = sorted(_names(function.__code__)), dict[str, Any]()
@@ -38,6 +49,9 @@ def _reached(function: types.FunctionType) -> dict[str, Any]:
     for name, each in list(found.items()):
         if isinstance(each, types.ModuleType) and is_users(each.__name__):
             found.update((f"{name}.{key}", vars(each)[key]) for key in names if key in vars(each))
+    found.update(
+        (f"import {name}", code) for name in _imports(function.__code__) if (code := users_code(name))
+    )
     return found | {"code": function.__code__, "defaults": (function.__defaults__, function.__kwdefaults__)}
 
 
@@ -46,7 +60,7 @@ def _fields(item: Any) -> Mapping[str, Any] | None:
     if isinstance(item, types.FunctionType) and is_users(item.__globals__.get("__name__")):
         return _reached(item)
     if isinstance(item, type) and is_users(item.__module__):
-        own = {key: each for key, each in vars(item).items() if not key.startswith("_") or callable(each)}
+        own = {key: each for key, each in vars(item).items() if not _INTERNAL.match(key) or callable(each)}
         return own | {"bases": item.__bases__}
     if isinstance(item, types.MethodType):
         return {"function": item.__func__, "self": item.__self__}

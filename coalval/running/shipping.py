@@ -7,7 +7,9 @@ import sysconfig
 import threading
 from collections.abc import Callable
 from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from coalval.errors import CoalvalError
@@ -32,13 +34,25 @@ def is_users(module: str | None) -> bool:
     """Whether a module is the user's own: a script, a notebook or a loose file, and no installed library."""
     if module is None or module == "__main__" or module not in sys.modules:
         return True
-    path = vars(sys.modules[module]).get("__file__")
-    return (
-        not module.startswith(("coalval.", "coalval_"))
-        and module != "coalval"
-        and bool(path)
-        and _is_users_file(path)
-    )
+    return _is_users(module, vars(sys.modules[module]).get("__file__"))
+
+
+def _is_users(module: str, path: str | None) -> bool:
+    ours = module == "coalval" or module.startswith(("coalval.", "coalval_"))
+    return not ours and path is not None and _is_users_file(path)
+
+
+def users_code(module: str) -> CodeType | None:
+    """The code of a module of the user's own, whether or not it has been imported."""
+    try:
+        # Looking for a submodule imports its package, which an installed one is spared.
+        for name in (module.partition(".")[0], module):
+            spec = find_spec(name)
+            if spec is None or not _is_users(name, spec.origin):
+                return None
+        return spec.loader.get_code(module)  # type: ignore[union-attr]
+    except (ImportError, ValueError, SyntaxError):
+        return None
 
 
 class Shipment:

@@ -163,3 +163,25 @@ class Stored(cv.Game):
 def test_format_1_of_a_checkpoint_opens(tmp_path):
     found = cv.value(Stored(3), checkpoint=shutil.copy(FORMATS / "checkpoint_1.sqlite", tmp_path))
     assert_allclose(found.value, [6, 12, 18])
+
+
+def test_code_that_is_reached_late_or_privately_is_checked(tmp_path, monkeypatch):
+    class Powers(cv.Game):
+        _power = 2
+
+        def evaluate(self, coalitions):
+            from late_scale import SCALE
+
+            return SCALE * coalitions.sum(axis=1) ** self._power
+
+    def work():
+        return cv.value(Powers(2), checkpoint=tmp_path / "c").value.tolist()
+
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "late_scale.py").write_text("SCALE = 3")
+    assert work() == work() == pytest.approx([6, 6])
+    Powers._power = 3
+    refused(tmp_path / "c", work, "_power")
+    Powers._power = 2
+    (tmp_path / "late_scale.py").write_text("SCALE = 30")
+    refused(tmp_path / "c", work, "late_scale")
