@@ -62,8 +62,10 @@ def _after_titles(wide: Records, prose: Collection[int], unit: str) -> int:
         return not any(map(NUMBER.fullmatch, names)) and not any(map(is_blank, names[1:]))
 
     place = next((k for k, (line, _) in enumerate(wide) if line not in prose), 0)
-    if place and heads(place) and (_over_numbers(wide[place:]) or _is_caption(wide[0][1])):
-        return place
+    if place and heads(place):
+        gaps = np.diff([line for line, _ in wide[place - 1 : place + 2]])
+        if gaps[0] > gaps[-1] or _over_numbers(wide[place:]) or _is_caption(wide[0][1]):
+            return place
     if len(wide) > 2 and len(wide[1][1]) >= len(wide[0][1]) and heads(1):
         names = _over_numbers(wide[1:])
         # One word above numbers may be a mistyped cell of the first row.

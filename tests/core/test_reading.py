@@ -97,7 +97,9 @@ def test_long_files_number_their_lines(tmp_path, seed):
         read(tmp_path, "\n".join(lines))
 
 
-@pytest.mark.parametrize("title", ["Seats, 2020", "Seats, by party, at the last election\n", "# a, b\n# c"])
+@pytest.mark.parametrize(
+    "title", ["Seats, 2020", "Seats, by party, at the last election", "Data, final\n", "# a, b\n# c"]
+)
 @pytest.mark.parametrize("table", ["name,w\nA,3\nB,2\n", "from,to\na,b\nb,c\n", "a,b,c\n1,2,\n3,5,\n4,4,\n"])
 def test_a_title_may_hold_separators(tmp_path, title, table):
     expected = pd.read_csv(io.StringIO(table))
