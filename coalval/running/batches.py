@@ -9,17 +9,19 @@ import numpy as np
 from coalval.coalitions import Array, describe
 from coalval.errors import CoalvalError
 from coalval.game import Game
+from coalval.running.opened import watching
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The worths that were found, their places in the request, and what stopped the rest."""
+    """The worths that were found, their places in the request, what stopped the rest, and the files opened."""
 
     places: Array
     worths: Array
     criteria: tuple[str, ...]
     seconds: float
     failure: BaseException | None
+    opened: dict[str, bool]
 
 
 def require_finite(worths: Array, coalition: Callable[[int], Array], game: Game) -> None:
@@ -68,16 +70,19 @@ def _checked(game: Game, coalitions: Array) -> Array:
     return worths
 
 
-def evaluate_batch(game: Game, patience: float | None, work: tuple[Array, Array, tuple[str, ...]]) -> Batch:
+def evaluate_batch(
+    game: Game, patience: float | None, watched: bool, work: tuple[Array, Array, tuple[str, ...]]
+) -> Batch:
     """Evaluate coalitions. With ``patience`` they go one at a time, and those left after that many seconds wait."""
     (places, coalitions, criteria), began, done, failure = work, time.monotonic(), [], None
     game.criteria = criteria or game.criteria
-    try:
-        for part in [coalitions] if patience is None else coalitions[:, None]:
-            done.append(_checked(game, part))
-            if patience is not None and time.monotonic() - began > patience:
-                break
-    except (CoalvalError, KeyboardInterrupt) as error:
-        failure = error
+    with watching(watched) as opened:
+        try:
+            for part in [coalitions] if patience is None else coalitions[:, None]:
+                done.append(_checked(game, part))
+                if patience is not None and time.monotonic() - began > patience:
+                    break
+        except (CoalvalError, KeyboardInterrupt) as error:
+            failure = error
     worths = np.concatenate(done) if done else np.empty((0, 0))
-    return Batch(places[: len(worths)], worths, game.criteria, time.monotonic() - began, failure)
+    return Batch(places[: len(worths)], worths, game.criteria, time.monotonic() - began, failure, opened)

@@ -1,13 +1,13 @@
 """Finished evaluations, kept in an SQLite file.
 
 Format 1 has two tables. ``about`` holds JSON by name: the owner's ``fingerprint``, the ``scratch`` paths that it
-changes as it runs, and its ``criteria``. A row of ``batches`` holds ``count`` keys of one length, end to end, and
-their figures as little-endian doubles.
+changes as it runs, its ``criteria``, and the digests of any ``files`` that it reads. A row of ``batches``
+holds ``count`` keys of one length, end to end, and their figures as little-endian doubles.
 """
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -18,9 +18,11 @@ import numpy as np
 from coalval.coalitions import Array
 from coalval.errors import CoalvalError
 from coalval.running.fingerprint import fingerprint
+from coalval.running.opened import data_digest
 
 VERSION = 1
 _APPLICATION = b"cval"
+_MOST_FILES = 20_000
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {int.from_bytes(_APPLICATION)};
@@ -37,6 +39,8 @@ class Checkpoint:
         self.path, self.known = Path(path), dict[bytes, Array]()
         self.criteria: tuple[str, ...] = ()
         self._owner: Any = None
+        self._files: dict[str, str | None] = {}
+        self._files_stored = True
         self._unsettled: Callable[[], set[str]] | None = None
 
     @contextmanager
@@ -75,12 +79,17 @@ class Checkpoint:
                 connection.execute("INSERT INTO about VALUES ('fingerprint', ?)", [json.dumps(own)])
             about = {name: json.loads(text) for name, text in connection.execute("SELECT * FROM about")}
             scratch = tuple(f"{path}/" for path in about.get("scratch", ()))
-            for path, digest in about["fingerprint"].items():
-                if own.get(path) != digest and not f"{path}/".startswith(scratch):
-                    raise CoalvalError(
-                        f"The checkpoint {self.path} is from another game, other data or other code: "
-                        f"{path.strip('/') or 'the kind of game'} differs. It was left as it is. Choose another name."
-                    )
+            self._files = about.get("files", {})
+            differing = [
+                path.strip("/") or "the kind of game"
+                for path, digest in about["fingerprint"].items()
+                if own.get(path) != digest and not f"{path}/".startswith(scratch)
+            ] or [path for path, was in self._files.items() if data_digest(path) not in (was, None)]
+            if differing:
+                raise CoalvalError(
+                    f"The checkpoint {self.path} is from another game, other data or other code: "
+                    f"{differing[0]} differs. It was left as it is. Choose another name."
+                )
             for count, keys, figures in connection.execute("SELECT * FROM batches"):
                 width, rows = len(keys) // count, np.frombuffer(figures, "<f8").reshape(count, -1)
                 self.known.update(
@@ -94,6 +103,14 @@ class Checkpoint:
 
         self._unsettled = changed
 
+    def note(self, opened: Mapping[str, bool]) -> None:
+        """Remember the files that a batch read. One that the game ever writes, such as a log, is no data."""
+        for path, written in opened.items():
+            if (written and self._files.get(path)) or (
+                path not in self._files and len(self._files) < _MOST_FILES
+            ):
+                self._files[path], self._files_stored = None if written else data_digest(path), False
+
     def keep(self, keys: Sequence[bytes], figures: Array, criteria: Sequence[str] = ()) -> None:
         """Store a batch for good. Whatever the first one changed, such as a counter or a cache, is no data."""
         with self._transaction() as connection:
@@ -102,9 +119,12 @@ class Checkpoint:
                 connection.executemany(
                     "REPLACE INTO about VALUES (?, ?)", [(k, json.dumps(v)) for k, v in about.items()]
                 )
+            if not self._files_stored:
+                files = {path: digest for path, digest in self._files.items() if digest}
+                connection.execute("REPLACE INTO about VALUES ('files', ?)", [json.dumps(files)])
             connection.execute(
                 "INSERT INTO batches VALUES (?, ?, ?)",
                 [len(keys), b"".join(keys), figures.astype("<f8").tobytes()],
             )
-        self._unsettled = None
+        self._unsettled, self._files_stored = None, True
         self.known.update(zip(keys, figures, strict=True))

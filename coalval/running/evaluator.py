@@ -34,7 +34,7 @@ class Evaluator:
         if self._store is not None:
             game.criteria = game.criteria or self._store.criteria
         patience = 2 * _BATCH_SECONDS if self._store is not None and game.batch_size == 1 else None
-        self._shipment = Shipment(partial(evaluate_batch, game, patience))
+        self._shipment = Shipment(partial(evaluate_batch, game, patience, self._store is not None))
         self._size, self._asked = 1, Counter[bytes]()
 
     def fresh(self, coalitions: Array) -> Array:
@@ -91,6 +91,8 @@ class Evaluator:
         batch: Batch
         for batch in self.run.map(self._shipment, requests(), ordered=False):
             failure = failure or batch.failure
+            if self._store is not None:
+                self._store.note(batch.opened)
             if count := len(batch.places):
                 fitting = int(count * _BATCH_SECONDS / max(batch.seconds, 1e-6))
                 self._size = max(

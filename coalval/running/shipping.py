@@ -20,14 +20,15 @@ _lock = threading.Lock()
 
 
 @cache
-def _is_users_file(path: str) -> bool:
+def is_installed(path: str) -> bool:
+    """Whether a file belongs to Python or to an installed library."""
     file = Path(path).resolve()
-    installed = {"site-packages", "dist-packages"} & set(file.parts)
-    return (
-        file.suffix == ".py"
-        and not installed
-        and not file.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
-    )
+    in_library = {"site-packages", "dist-packages"} & set(file.parts)
+    return bool(in_library) or file.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+
+
+def _is_users_file(path: str) -> bool:
+    return path.endswith(".py") and not is_installed(path)
 
 
 def is_users(module: str | None) -> bool:

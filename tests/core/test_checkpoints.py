@@ -185,3 +185,23 @@ def test_code_that_is_reached_late_or_privately_is_checked(tmp_path, monkeypatch
     Powers._power = 2
     (tmp_path / "late_scale.py").write_text("SCALE = 30")
     refused(tmp_path / "c", work, "late_scale")
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_file_that_the_function_reads_is_data_and_one_that_it_writes_is_not(tmp_path, workers):
+    data, log, kept = tmp_path / "weights.csv", tmp_path / "log", tmp_path / "kept"
+
+    def worth(members):
+        with log.open("a") as file:
+            file.write("x")
+        return pd.read_csv(data)["w"][list(members)].sum() + 0 * len(log.read_text())
+
+    data.write_text("w\n1\n2\n4\n")
+    for _ in range(2):
+        assert_allclose(
+            cv.value(cv.FunctionGame(worth, 3), checkpoint=kept, workers=workers).value, [1, 2, 4]
+        )
+    assert len(log.read_text()) == 8
+    data.write_text("w\n1\n2\n5\n")
+    with pytest.raises(cv.CoalvalError, match="weights.csv differs"):
+        cv.value(cv.FunctionGame(worth, 3), checkpoint=kept)
