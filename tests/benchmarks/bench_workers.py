@@ -1,27 +1,28 @@
-"""Two workers against one, on a game that keeps a core busy."""
+"""Two workers against one. An evaluation keeps a core busy for a fixed time, whatever the machine's speed."""
 
 import tempfile
-from functools import partial
+import time
 
-from harness import race, row
+from harness import row
 
 import coalval as cv
 
 
 def worth(members):
-    return sum(k * len(members) % 7 for k in range(3_000_000))
+    start = time.perf_counter()
+    while time.perf_counter() - start < 0.25:
+        pass
+    return len(members)
 
 
-def run(**options):
-    cv.value(cv.FunctionGame(worth, 6), **options)
-
-
-def checkpointed():
-    with tempfile.TemporaryDirectory() as folder:
-        run(checkpoint=f"{folder}/kept")
+def timed(**options):
+    start = time.perf_counter()
+    cv.value(cv.FunctionGame(worth, 7), **options)
+    return time.perf_counter() - start
 
 
 def main():
-    one, two, kept = race([run, partial(run, workers=2), checkpointed], repeats=2, patience=100)
-    row("64 slow evaluations on two workers", two, "one worker", one, "1.8×")
-    row("The same on one worker with a checkpoint", kept, "without", one)
+    one = timed()
+    row("128 slow evaluations on two workers, start-up included", timed(workers=2), "one worker", one, "1.8×")
+    with tempfile.TemporaryDirectory() as folder:
+        row("The same on one worker with a checkpoint", timed(checkpoint=f"{folder}/kept"), "without", one)
