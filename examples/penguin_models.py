@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -14,7 +14,7 @@ penguins = pd.read_csv(Path(__file__).with_name("penguins.csv")).dropna(subset="
 sizes = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
 
 columns = make_column_transformer((SimpleImputer(), sizes), (OneHotEncoder(), ["species", "sex"]))
-mass = make_pipeline(columns, GradientBoostingRegressor(random_state=0))
+mass = make_pipeline(columns, HistGradientBoostingRegressor(max_depth=3))
 mass.fit(penguins[[*sizes, "species", "sex"]], penguins["body_mass_g"])
 
 species = make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression())

@@ -22,6 +22,9 @@ def number_format(figures: Iterable[float], errors: Iterable[float] = ()) -> Cal
     def text(figure: float) -> str:
         if math.isnan(figure):
             return "-"
+        figure = float(
+            f"{figure:.13g}"
+        )  # Otherwise the last bit of arithmetic decides how a half is rounded.
         if not -4 <= magnitude <= 8:
             return f"{figure:.{max(decimals + magnitude, 1)}e}" if abs(figure) > 1e-11 * largest else "0"
         return _unsigned_zero(f"{figure:,.{max(decimals, 0)}f}")
