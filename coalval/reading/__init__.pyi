@@ -2,6 +2,7 @@ from .cells import MISSING as MISSING
 from .columns import as_frame as as_frame
 from .columns import find_members as find_members
 from .columns import find_name as find_name
+from .columns import find_names as find_names
 from .columns import folded as folded
 from .columns import holds_words as holds_words
 from .columns import identifies_rows as identifies_rows

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
@@ -35,6 +35,13 @@ def find_name(name: Hashable, known: Iterable[Hashable], kind: str = "column") -
     if not alike:
         raise unknown(kind, name, names)
     return alike[0]
+
+
+def find_names(names: Iterable[Hashable], known: Collection[Hashable]) -> list[Hashable]:
+    """The known columns that one name or several stand for, each once."""
+    return list(
+        dict.fromkeys(find_name(name, known) for name in ([names] if isinstance(names, str) else names))
+    )
 
 
 def find_members(group: Any, players: Players) -> Players:

@@ -1,5 +1,7 @@
 """Tables in spreadsheets."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,8 +22,8 @@ def read_workbook(file: BinaryIO, spelling: Spelling, sheet: str | int | None, m
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        name = _first_table(book) if sheet is None else _named(sheet, book.sheet_names)
-        chosen = book.get_sheet_by_name(name, load_merged_cells=merges)
+        load = partial(book.get_sheet_by_name, load_merged_cells=merges)
+        chosen = _first_table(book, load) if sheet is None else load(_named(sheet, book.sheet_names))
     except CalamineError as error:
         raise CoalvalError(f"it is damaged, protected or no workbook ({error}). Save it again.") from None
     cells = np.array(chosen.to_python(), dtype=object)
@@ -45,18 +47,19 @@ def _named(sheet: str | int, names: list[str]) -> Any:
     return find_name(str(sheet), names, "sheet")
 
 
-def _first_table(book: Any) -> Any:
+def _first_table(book: Any, load: Callable[[str], Any]) -> Any:
     """The first visible sheet with a table in it, which passes over a cover or a page of notes."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == wanted]
     if len(names) == 1:
-        return names[0]
+        return load(names[0])
     for name in names:
-        head = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SAMPLE)
+        sheet = load(name)
+        head = sheet.to_python(nrows=SAMPLE)
         if sum(extent(list(map(as_text, row))) > 1 for row in head) > 1:
             others = listing(each for each in names if each != name)
             remark(f"Read the sheet {name!r}. To read another ({others}), name it with --sheet.")
-            return name
+            return sheet
     raise CoalvalError(f"no sheet holds a table. Choose among {listing(book.sheet_names)} with --sheet.")

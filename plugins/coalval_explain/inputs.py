@@ -106,8 +106,7 @@ class Inputs:
         elif isinstance(others.columns, pd.RangeIndex) and frame.shape[1] == others.shape[1]:
             others = others.set_axis(frame.columns, axis=1)
         if features is not None:
-            chosen = [features] if isinstance(features, str) else features
-            frame = frame[list(dict.fromkeys(cv.reading.find_name(name, frame.columns) for name in chosen))]
+            frame = frame[cv.reading.find_names(features, frame.columns)]
         frame = model.select(frame)
         if not frame.shape[1]:
             raise cv.CoalvalError(

@@ -6,7 +6,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import coalval as cv
 from coalval_gradients import priors
@@ -15,11 +14,6 @@ from coalval_gradients.outcome import Gradients
 from coalval_gradients.path import path_values
 from coalval_gradients.preparing import Problem, as_table, fitted_model, given_model
 from coalval_gradients.surface import Surface, row_by_row
-
-
-def _columns(names: Any, frame: pd.DataFrame) -> list[Hashable]:
-    names = [names] if isinstance(names, str) else names
-    return list(dict.fromkeys(cv.reading.find_name(name, frame.columns) for name in names))
 
 
 def _averages(problem: Problem, surface: Surface, batches: int, step: float | None, run: cv.Run) -> list[Row]:
@@ -118,14 +112,22 @@ def gradients(
             and isinstance(features[0], str)
         ):
             frame = frame.set_axis(list(features), axis=1)
-        chosen = frame if features is None else frame[_columns(features, frame)]
+        chosen = frame if features is None else frame[cv.reading.find_names(features, frame.columns)]
         if model is None:
             y = frame[cv.reading.find_name(target, frame.columns)]
             inputs = chosen.drop(columns=y.name, errors="ignore")
-            problem = fitted_model(inputs, y, _columns(categorical, frame), features is not None, run)
+            problem = fitted_model(
+                inputs, y, cv.reading.find_names(categorical, frame.columns), features is not None, run
+            )
         else:
             problem = given_model(
-                model, chosen, arrays, _columns(categorical, frame), gradient, response, contrasts
+                model,
+                chosen,
+                arrays,
+                cv.reading.find_names(categorical, frame.columns),
+                gradient,
+                response,
+                contrasts,
             )
         if path:
             return _along_path(problem, row, baseline, run)

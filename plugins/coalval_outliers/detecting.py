@@ -50,11 +50,9 @@ def outliers(
 
 
 def _logged(frame: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
-    found = [
-        cv.reading.find_name(name, frame.columns) for name in ([names] if isinstance(names, str) else names)
-    ]
+    found = cv.reading.find_names(names, frame.columns)
     frame = frame.copy(deep=False) if found else frame
-    for name in dict.fromkeys(found):
+    for name in found:
         frame[name] = cv.reading.logarithms(frame[name])
     return frame
 

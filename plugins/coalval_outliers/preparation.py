@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,8 +38,7 @@ def prepare(frame: pd.DataFrame, columns: Iterable[Hashable] | None, robust: boo
     if len(frame) <= SPARE_ROWS:
         raise cv.CoalvalError(f"Finding outliers takes at least {SPARE_ROWS + 1} rows, not {len(frame)}.")
     named = columns is not None
-    wanted: Any = frame.columns if columns is None else [columns] if isinstance(columns, str) else columns
-    chosen = dict.fromkeys(cv.reading.find_name(name, frame.columns) for name in wanted) if named else wanted
+    chosen = frame.columns if columns is None else cv.reading.find_names(columns, frame.columns)
     if len(chosen) > MOST_COLUMNS:
         raise cv.CoalvalError(
             f"There are {len(chosen):,} columns, and the limit is {MOST_COLUMNS:,}. Choose fewer with --columns."

@@ -20,7 +20,7 @@ class Columns:
 
     def find(self, names: Any) -> list[Hashable]:
         """The data's own spelling of each name, once."""
-        return list(dict.fromkeys(cv.reading.find_name(name, self._names) for name in as_names(names)))
+        return cv.reading.find_names(as_names(names), self._names)
 
     def column(self, name: Hashable) -> pd.Series:
         """The column that a name means."""
