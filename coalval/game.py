@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -22,10 +22,15 @@ class Blocks:
     """All 2ⁿ worths in index order, as arrays (2^k × criteria) of one size.
 
     Bit b of the index stands for player ``order[b]``, so a game may walk its players in any order.
+
+    A likelihood may spare ``posterior`` the blocks that have no weight. ``ceilings`` then gives each block a
+    figure that none of its worths exceeds, and ``pick`` takes a flag for each block and yields those flagged.
     """
 
     order: Array
     worths: Iterable[Array]
+    ceilings: Array | None = None
+    pick: Callable[[Array], Iterable[Array]] | None = None
 
 
 class Game(ABC):

@@ -1,6 +1,6 @@
 """The exact engine: every coalition once, in blocks, so that memory does not grow as 2ⁿ."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -21,8 +21,8 @@ BLOCK = 1 << 16
 _MOST_LISTED_MOVES = 1 << 25
 
 
-def _tracked(blocks: Blocks, advance: Callable[[float], None]) -> Iterator[Array]:
-    for worths in blocks.worths:
+def _tracked(blocks: Iterable[Array], advance: Callable[[float], None]) -> Iterator[Array]:
+    for worths in blocks:
         yield worths
         advance(len(worths))
 
@@ -42,7 +42,9 @@ def all_worths(game: Game, run: Run) -> Iterator[Blocks]:
     n = len(game.players)
     with run.bar("Coalitions", 1 << n) as advance:
         if (own := game.blocks(run)) is not None:
-            yield Blocks(own.order, _tracked(own, advance))
+            pick = own.pick
+            tracked = None if pick is None else lambda wanted: _tracked(pick(wanted), advance)
+            yield replace(own, worths=_tracked(own.worths, advance), pick=tracked)
         else:
             evaluator, step = Evaluator(game, run, advance), min(BLOCK, 1 << n)
             indices = (np.arange(start, start + step) for start in range(0, 1 << n, step))
@@ -108,7 +110,7 @@ def _enumerate_needed(game: Game, question: Question) -> Answer:
         return found
 
     with run.bar("Coalitions", 1 << n) as advance:
-        blocks = Blocks(np.arange(n), _tracked(Blocks(np.arange(n), map(worths, starts)), advance))
+        blocks = Blocks(np.arange(n), _tracked(map(worths, starts), advance))
         return Answer(
             contrasts.columns(expectations(blocks, prior, contrasts, game.players)), evaluator.count
         )

@@ -109,6 +109,14 @@ def _check_blocks(blocks: Blocks, plain: Game, everyone: Array, allowed: Array) 
     require(len({piece.shape for piece in pieces}) == 1, "blocks must give arrays of one shape.")
     expected = plain.evaluate(everyone[:, np.argsort(blocks.order)])
     require_close(np.concatenate(pieces), expected, allowed, "blocks", "evaluate")
+    if blocks.ceilings is not None and blocks.pick is not None:
+        peaks = np.array([piece.max() for piece in pieces])
+        require(
+            bool((peaks - allowed.max() <= blocks.ceilings).all()), "blocks has a worth above its ceiling."
+        )
+        wanted = np.arange(len(pieces)) % 2 == 0
+        picked = np.concatenate(list(blocks.pick(wanted)))
+        require_close(picked, np.concatenate(pieces[::2]), allowed, "pick", "blocks")
 
 
 def _questions(

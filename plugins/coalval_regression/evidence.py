@@ -6,6 +6,7 @@ import coalval as cv
 from coalval import Array
 from coalval_regression.likelihood import MarginalLikelihood
 from coalval_regression.linear import LinearModels
+from coalval_regression.refit import LinearModel
 from coalval_regression.serial import repeats
 
 _TIE = 1e-8
@@ -63,9 +64,9 @@ def climb(likelihood: MarginalLikelihood, prior: cv.Prior, posterior: cv.Posteri
     return max(ends, key=lambda kept: _log_posterior(likelihood, prior, kept))
 
 
-def _variance_ratios(models: LinearModels, kept: Array) -> Array:
+def _variance_ratios(models: LinearModels, model: LinearModel) -> Array:
     """By player: how many times too large its ordinary test statistic is, by the more cautious check."""
-    design, model = models.design, models.model(kept)
+    design = models.design
     if design.time_order is None:
         return model.variance_ratios()
     # Autoregressive errors would take over the work of the target's own lags, by whatever name they come.
@@ -77,7 +78,7 @@ def _variance_ratios(models: LinearModels, kept: Array) -> Array:
     return np.maximum(model.variance_ratios(), serial)
 
 
-def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) -> Array:
+def _robust_gains(models: LinearModels, ratios: Array, gain: Array, added: Array) -> Array:
     """Each kept variable's gain in log marginal fit, had its test statistic used the robust variance.
 
     The statistic is divided by the ratio of that variance to the ordinary one. Dividing the gain itself would
@@ -86,7 +87,7 @@ def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) 
     design = models.design
     # Kish's effective rows have already paid for unequal weights.
     scale = design.effective_rows / design.observations
-    ratios = np.maximum(_variance_ratios(models, kept)[kept] * scale, 1)
+    ratios = np.maximum(ratios * scale, 1)
     statistic = 2 * gain / ratios
     if (freedom := models.statistic_freedom) < np.inf:
         statistic = freedom * np.expm1(2 * gain / freedom) / ratios
@@ -98,18 +99,24 @@ def _robust_gains(models: LinearModels, kept: Array, gain: Array, added: Array) 
     return np.minimum(robust, few / 2 * np.log1p(statistic / few))
 
 
-def prune(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> Array:
-    """Drop, worst first, the variables that do not pay their way once errors may be uneven or correlated."""
+def prune(likelihood: MarginalLikelihood, prior: cv.Prior, kept: Array) -> tuple[Array, LinearModel]:
+    """Drop, worst first, the variables that do not pay their way once errors may be uneven or correlated.
+
+    Returns those that are left, and their model.
+    """
     kept, models = kept.copy(), likelihood.models
+    model = models.model(kept)
     while kept.any():
         without, within = models.around(kept[None])
         gain = (models.log_marginal_fit(within) - models.log_marginal_fit(without))[0, kept]
         added = (within.rank - without.rank)[0, kept]
         odds = prior.log_odds(kept[None], likelihood.players)[0, kept]
-        pay = _robust_gains(models, kept, np.maximum(gain, 0), added) - models.penalty * added + odds
+        ratios = _variance_ratios(models, model)[kept]
+        pay = _robust_gains(models, ratios, np.maximum(gain, 0), added) - models.penalty * added + odds
         # A variable that adds no regressor goes even under a prior that would not mind it.
         pay[(added == 0) & np.isfinite(odds)] = -np.inf
         if pay.min() >= -_TIE:
             break
         kept[np.flatnonzero(kept)[len(pay) - 1 - pay[::-1].argmin()]] = False
-    return kept
+        model = models.model(kept)
+    return kept, model

@@ -1,5 +1,7 @@
 """The game whose posterior the evidence rule uses."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 import coalval as cv
@@ -7,6 +9,8 @@ from coalval import Array
 from coalval_regression.fits import Fits
 from coalval_regression.game import RegressionGame
 from coalval_regression.tree import Tree
+
+_BOUNDED_FROM = 19
 
 
 class MarginalLikelihood(cv.Game):
@@ -37,5 +41,17 @@ class MarginalLikelihood(cv.Game):
     def blocks(self, run: cv.Run) -> cv.Blocks | None:
         if not self._linear:
             return None
-        tree = Tree(self.models.reduction, residual_floor=1 / self.models.g)
-        return cv.Blocks(tree.order, map(self._worths, tree.fits(run)))
+        models, n = self.models, len(self.players)
+        bounded = n >= _BOUNDED_FROM and not models.reduction.hard[:-1].any()
+        # With the strongest variables numbering the blocks, most blocks lack one and have no weight.
+        strength = models.around(np.ones((1, n), dtype=bool))[0].residual[0] if bounded else None
+        tree = Tree(models.reduction, residual_floor=1 / models.g, priority=strength)
+
+        def pick(wanted: Array | None = None) -> Iterator[Array]:
+            return map(self._worths, tree.fits(run, wanted))
+
+        if not bounded:
+            return cv.Blocks(tree.order, pick())
+        smallest, largest = map(models.fit, tree.extremes())
+        ceilings = models.log_marginal_fit(largest) - models.penalty * smallest.rank
+        return cv.Blocks(tree.order, pick(), ceilings, pick)

@@ -163,14 +163,16 @@ class LinearModel:
 
     def variance_ratios(self) -> Array:
         """By player: its coefficients' robust variance over their ordinary one; 1 where that is unknown."""
-        reduction = self.rows.reduction
-        ratios, owner = np.ones(len(reduction.widths)), reduction.owner[self.columns]
-        if not np.isnan(self.robust).any() and self.residual > _EXACT_FIT:
-            for player in np.unique(owner):
-                own = np.ix_(*[self.first + np.flatnonzero(owner == player)] * 2)
-                ratios[player] = np.diag(
-                    np.linalg.pinv(self.ordinary[own], hermitian=True) @ self.robust[own]
-                ).mean()
+        reduction, own = self.rows.reduction, np.s_[self.first :, self.first :]
+        n, owner = len(reduction.widths), reduction.owner[self.columns]
+        if np.isnan(self.robust).any() or self.residual <= _EXACT_FIT:
+            return np.ones(n)
+        ordinary, robust, widths = self.ordinary[own], self.robust[own], np.bincount(owner, minlength=n)
+        ratios = np.ones(n)
+        ratios[owner] = np.diag(robust) / np.diag(ordinary)
+        for player in np.flatnonzero(widths > 1):
+            block = np.ix_(*[owner == player] * 2)
+            ratios[player] = np.diag(np.linalg.pinv(ordinary[block], hermitian=True) @ robust[block]).mean()
         return ratios
 
     def refit(self) -> Refit:

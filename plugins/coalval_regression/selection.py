@@ -71,7 +71,7 @@ def select(
     result, rate = valued(game, prior or "shapley", solving), float(posterior.inclusion.mean())
     if rule == "evidence":
         best = climb(likelihood, model_prior, posterior)
-        kept = prune(likelihood, model_prior, best)
+        kept, model = prune(likelihood, model_prior, best)
         errors = f"{game.design.robust_kind} standard errors"
         if game.design.time_order is not None:
             errors = "serially correlated errors"
@@ -92,6 +92,7 @@ def select(
             notes.append(f"The prior's inclusion rate, estimated from the data, went {path} and {ending}.")
         wanted = by_share(result, threshold)
         kept = allowed(model_prior, game.players, wanted, posterior)
+        model = game.models.model(kept)
         notes += _naming(
             game,
             {
@@ -104,7 +105,6 @@ def select(
         f"Shares are of {cv.listing(game.criteria)}, under the {result.prior} prior. Evidence is the expected "
         f"log odds of belonging in the model, under {model_prior}."
     )
-    model = game.models.model(kept)
     columns = {
         "evidence": evidence,
         "evidence_stderr": np.zeros(len(kept)) if posterior.stderr is None else posterior.stderr,

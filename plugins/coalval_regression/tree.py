@@ -75,13 +75,13 @@ class _Nodes:
             nodes = _Nodes(*(None if pair[0] is None else np.concatenate(pair, axis=-1) for pair in sides))  # type: ignore[arg-type]
         return nodes
 
-    def descend(self, widths: Array) -> Iterator["_Nodes"]:
-        """Decide players depth first, so that the first is the highest bit of a node's number."""
+    def descend(self, widths: Array, wanted: Array) -> Iterator["_Nodes"]:
+        """Decide players depth first, so that the first is the highest bit of a node's number in ``wanted``."""
         if not len(widths):
-            yield self
-            return
-        for side in self.decide(widths[0]):
-            yield from side.descend(widths[1:])
+            yield from [self] * int(wanted[0])
+        elif wanted.any():
+            for side, half in zip(self.decide(widths[0]), wanted.reshape(2, -1), strict=True):
+                yield from side.descend(widths[1:], half)
 
     def cross_products(self) -> Array:
         """The kernel's input: the lower triangle of RᵀR, with the target first and the next regressor last."""
@@ -111,10 +111,18 @@ class Tree:
 
     ``summed`` plans for ``r2_profile``; otherwise the plan is for ``fits``. Cross-products give a residual to
     about ten decimal places, too few for the log of a tiny one, so ``residual_floor`` says what the caller adds
-    to each residual before any such use.
+    to each residual before any such use. The players with the greatest ``priority`` become the middle ones, if
+    their columns allow it.
     """
 
-    def __init__(self, reduction: Reduction, *, summed: bool = False, residual_floor: float = 0) -> None:
+    def __init__(
+        self,
+        reduction: Reduction,
+        *,
+        summed: bool = False,
+        residual_floor: float = 0,
+        priority: Array | None = None,
+    ) -> None:
         self.reduction, n = reduction, len(reduction.widths)
         hard = (reduction.widths > 1) | (np.bincount(reduction.owner, reduction.hard[:-1], n) > 0)
         tail = min(n - hard.sum(), n - _LANE_PLAYERS, _SUMMED_TAIL if summed else _LISTED_TAIL)
@@ -125,17 +133,21 @@ class Tree:
         lanes = _LANE_PLAYERS if self.compiled else min(n, _NUMPY_LANE_PLAYERS)
         tail = tail if self.compiled else min(n - lanes, _NUMPY_TAIL)
         self._sequence = np.lexsort((~hard, -reduction.widths))
+        if priority is not None:
+            easy = np.flatnonzero(~hard)[np.argsort(-priority[~hard], kind="stable")]
+            self._sequence[n - len(easy) :] = np.roll(easy, max(lanes - hard.sum(), 0))
         self._lanes, self._middle, self._tail = np.split(self._sequence, [lanes, n - tail])
         bottom = self._tail[::-1] if self.compiled else self._tail
         self.order = np.concatenate([self._lanes, bottom, self._middle[::-1]])
 
-    def _branches(self) -> Iterator[_Nodes]:
+    def _branches(self, wanted: Array | None = None) -> Iterator[_Nodes]:
         """The nodes at which only the tail is undecided, in index order."""
+        wanted = np.ones(1 << len(self._middle), dtype=bool) if wanted is None else wanted
         reduction, widths = self.reduction, self.reduction.widths
         columns = np.argsort(np.argsort(self._sequence)[reduction.owner], kind="stable")
         factor = triangular(reduction.triangle[:, [*columns, -1]])
         noise = reduction.noise[columns, None] if reduction.hard[:-1].any() else None
-        return _root([factor], noise).expand(widths[self._lanes]).descend(widths[self._middle])
+        return _root([factor], noise).expand(widths[self._lanes]).descend(widths[self._middle], wanted)
 
     def _leaves(self, nodes: _Nodes) -> Fits:
         if not self.compiled:
@@ -148,9 +160,15 @@ class Tree:
             list_residuals(nodes.cross_products(), len(self._tail)), (taken[:, None] + nodes.rank).ravel()
         )
 
-    def fits(self, run: cv.Run) -> Iterator[Fits]:
-        """Every model's fit, in blocks. Bit b of a model's index is player ``order[b]``."""
-        return run.map(self._leaves, self._branches(), threads=True)
+    def fits(self, run: cv.Run, wanted: Array | None = None) -> Iterator[Fits]:
+        """Every model's fit, in blocks, or in those ``wanted``. Bit b of a model's index is player ``order[b]``."""
+        return run.map(self._leaves, self._branches(wanted), threads=True)
+
+    def extremes(self) -> tuple[Array, Array]:
+        """Each block's smallest and largest model (blocks × players)."""
+        n, numbers = len(self.order), np.arange(1 << len(self._middle))
+        smallest = cv.coalitions.from_index(numbers << n - len(self._middle), n)[:, np.argsort(self.order)]
+        return smallest, smallest | ~np.isin(np.arange(n), self._middle)
 
     def r2_profile(self, run: cv.Run) -> cv.Profile:
         """The size profile of R², summed inside the kernel so that no model's fit is ever stored."""

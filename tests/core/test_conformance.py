@@ -106,6 +106,8 @@ def solved(question, **changes):
         ({"marginals": lambda _, c: -table().marginals(c)}, "marginals disagrees"),
         ({"blocks": lambda *_: cv.Blocks(np.arange(5)[::-1], [WORTHS])}, "blocks disagrees"),
         ({"blocks": lambda *_: cv.Blocks(np.arange(5), [WORTHS[:16]])}, "blocks must be"),
+        ({"blocks": lambda *_: cv.Blocks(np.arange(5), [WORTHS], [-99], lambda _: [WORTHS])}, "its ceiling"),
+        ({"blocks": lambda *_: cv.Blocks(np.arange(5), [WORTHS], [999], lambda _: [-WORTHS])}, "pick"),
         ({"own_orderings": True, "ordering_profile": lambda *_: np.ones((5, 5, 2))}, "ordering_profile"),
         ({"solve": lambda _, q: solved(q, prior=priors.Shapley())}, "solve, for DValue under Banzhaf"),
         ({"solve": lambda _, q: solved(q, valuation=cv.DValue())}, "lacks the column"),

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 
 import coalval as cv
 import definitions as by
-from coalval_regression import select
+from coalval_regression import RegressionGame, select
+from coalval_regression.likelihood import MarginalLikelihood
 
 
 def simulated(seed, rows, slopes):
@@ -51,6 +52,24 @@ def test_evidence_matches_its_definition(rows, prior, chance):
         atol=1e-12,
     )
     assert frozenset(found.selected) in v
+
+
+@pytest.mark.parametrize(("p", "strong", "wide"), [(19, 1, False), (20, 5, True), (21, 3, False)])
+def test_passing_over_hopeless_models_changes_nothing(p, strong, wide):
+    frame = simulated(p, 400, np.roll([3] * strong + [0.15] * 4 + [0] * (p - strong - 4), 7))
+    if wide:
+        frame["x0"] = pd.qcut(frame["x0"], 4).astype(str)
+    likelihood, run = MarginalLikelihood(RegressionGame(frame, "y")), cv.Run()
+    blocks = likelihood.blocks(run)
+    table = np.array(list(blocks.worths))[..., 0]
+    assert (table.max(axis=1) <= blocks.ceilings).all()
+    assert blocks.ceilings.min() < table.max() - 100
+    sizes = cv.coalitions.index_sizes(p)
+    v = table.ravel() + np.log([by.beta(1 + k, 2 * p - k) for k in range(p + 1)])[sizes]
+    weights = np.exp(np.maximum(v - v.max(), -200))
+    pairs = ([each.reshape(-1, 2, 1 << bit) for each in (weights, v)] for bit in np.argsort(blocks.order))
+    evidence = [(w.sum(axis=1) * (t[:, 1] - t[:, 0])).sum() / weights.sum() for w, t in pairs]
+    assert_allclose(select(frame, "y").evidence, evidence, atol=1e-8)
 
 
 def test_the_refit_matches_statsmodels():
