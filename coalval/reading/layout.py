@@ -16,8 +16,9 @@ from coalval.reading.header import NUMBER, extent, find_header, is_blank, usual
 SAMPLE, TAIL = 500, 30
 _BLOCK = 4096
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"\s*([-+]?\d{1,3}( \d{3})*([.,]\d+)?)?\s*")
 # The end of a number with a mark in it, and not of a date such as 01.02.2020.
-_MARKED = re.compile(r'[.,](?<!\.\d\d\.)\d+(?=[\t;|"\r\n]|$)')
+_MARKED = re.compile(r'[.,](?<!\.\d\d\.)\d+(?=[\t;| "\r\n]|$)')
 _NOTE = re.compile(r"(sources?|notes?|quellen?|anmerkung(en)?|fuente|nota|fonte|bron) ?:|[#*©]+ ", re.I)
 
 
@@ -55,7 +56,16 @@ def _separator(head: list[str]) -> str:
         return ";" if head[0].strip() else ","  # One name above one column.
     # A comma comes last, because it loses a tie: decimal commas also occur once a cell.
     best = max("\t;|,", key=evenness)
-    return best if evenness(best) else ","
+    if evenness(best):
+        return best
+    return " " if evenness(" ") and _spaced(head) else ","
+
+
+def _spaced(head: list[str]) -> bool:
+    """Whether spaces part columns, and not the words of a name, a number's thousands or a number and its unit."""
+    rows = [cells[: extent(cells)] for _, cells in _records(head, " ") if extent(cells)]
+    figures = sum(any(map(NUMBER.fullmatch, cells[len(cells) < 3 :])) for cells in rows)
+    return len(rows[0]) > 1 and figures > len(rows) / 3 and not all(map(_THOUSANDS.fullmatch, head[1:]))
 
 
 def _prose(head: list[str], separator: str) -> set[int]:
@@ -97,7 +107,7 @@ def footnotes(tail: list[tuple[int, list[str]]], unit: str) -> int | None:
 
 def _is_regular(block: list[str], separator: str, width: int) -> bool:
     """Whether each line is one whole record of the right width. This clears most of a file without a Python loop."""
-    if '"' not in "".join(block):
+    if separator != " " and '"' not in "".join(block):
         return set(map(str.count, block, repeat(separator))) == {width - 1}
     try:
         widths = list(map(len, csv.reader(block, delimiter=separator, skipinitialspace=True, strict=True)))
@@ -150,7 +160,9 @@ def find_layout(text: TextIO) -> Layout:
     separator = _separator(head)
     try:
         records = list(_records(head, separator))
-        start, names = find_header(records, "line", ragged=True, prose=_prose(head, separator))
+        # Between spaces, a word too many at the start of each row may be half of a name.
+        ragged = separator != " " or not any(line[:1].isalpha() for line in head[1:][-2:])
+        start, names = find_header(records, "line", ragged=ragged, prose=_prose(head, separator))
         later: list[list[str]] = []
         text.seek(0)
         lines, even = _record_lines(text, separator, start, len(names), later)

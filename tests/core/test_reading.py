@@ -30,6 +30,8 @@ def read(tmp_path, text, encoding="utf-8", **options):
         (CLEAN.replace("\n", "\r"), "utf-8"),
         (CLEAN.replace(",", "\t"), "utf-16"),
         (GERMAN, "cp1252"),
+        (CLEAN.replace(",,", ",NA,").replace(",", " "), "utf-8"),
+        (pd.DataFrame(EXPECTED).to_string(), "utf-8"),
         (GERMAN.replace("1200", "1.200"), "utf-8"),
         ("sep=;\n" + GERMAN, "utf-8"),
         ("Prices, by town\n\n" + CLEAN, "utf-8"),
@@ -61,12 +63,19 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
         (CLEAN.replace("town", "size"), "named 'size'"),
         (CLEAN + "11.25,1201.25,Total\n", "line 6 is a row of totals"),
         (CLEAN + "11.25,1201.25,\n", "line 6 is a row of totals"),
+        ("name weight\nAnn Lee 3\nBo Yu 2\nCy Oz 1\n", "names 2 of 3"),
+        ("a b c\n" + "1 2 3\n" * 50 + "1  3\n" + "1 2 3\n" * 50, "line 52 has 2 cells"),
         ("a;b\n12.500;3\n1.250;4\n", "12.500.*--decimal"),
     ],
 )
 def test_doubtful_files_name_the_cause(tmp_path, text, words):
     with pytest.raises(cv.CoalvalError, match=words):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("cells", ["39 mm|40 mm|41 mm", "12 500|13 700|900", "Ann Lee|Bo Yu|Cy Oz"])
+def test_spaces_inside_one_column_do_not_split_it(tmp_path, cells):
+    assert read(tmp_path, "two words\n" + cells.replace("|", "\n")).shape == (3, 1)
 
 
 def test_options_settle_doubts(tmp_path):
