@@ -4,7 +4,6 @@ With z the target's coordinates in a factor R, adding a regressor explains (Σ r
 R, and removing one loses the same over its row of R⁻¹. Running sums give both at every prefix of an ordering.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,14 +13,7 @@ from coalval_regression.fits import Fits
 from coalval_regression.reduction import Reduction, triangular
 
 _RIDGE, _NULL = 1e-11, 1e-8
-
-
-def _width_classes(widths: Array) -> Iterator[tuple[Array, Array]]:
-    """For each width: the players that have it, and their regressors (width × players)."""
-    starts = np.cumsum(widths) - widths
-    for width in np.unique(widths):
-        players = np.flatnonzero(widths == width)
-        yield players, starts[players] + np.arange(width)[:, None]
+_LARGE = 32
 
 
 def _explained(square: Array, cross: Array, least: Array | float = 0.0) -> tuple[Array, list[Array]]:
@@ -39,11 +31,50 @@ def _explained(square: Array, cross: Array, least: Array | float = 0.0) -> tuple
     return total, pivots
 
 
+def _inverse(lower: Array) -> Array:
+    """The inverses of a stack of lower triangles. LAPACK's routine for them repays its import on large ones."""
+    if lower.shape[1] < _LARGE:
+        return np.linalg.inv(lower)
+    from scipy.linalg.lapack import dtrtri
+
+    return np.array([dtrtri(each.T)[0].T for each in lower])
+
+
+def _listed(chosen: Array) -> tuple[Array, Array]:
+    """Each row's chosen columns, padded to one length, and which of them are no padding."""
+    columns = np.argsort(~chosen, axis=1, kind="stable")[:, : max(1, chosen.sum(axis=1).max())]
+    return columns, np.take_along_axis(chosen, columns, axis=1)
+
+
+def _coordinates(lines: Array, columns: Array, real: Array, ridge: float) -> tuple[Array, Array]:
+    """Every column's coordinates in each model's basis (models × basis × columns), and the models' ranks.
+
+    ``lines`` holds the members' cross-products with every column. With L their Cholesky factor, a member's column
+    of L⁻¹ stands in place of its coordinates.
+    """
+    lines, size = lines * real[..., None], columns.shape[1]
+    square = np.take_along_axis(lines, columns[:, None, :], axis=2) * real[:, None, :]
+    square[:, range(size), range(size)] += np.where(real, ridge, 1)
+    lower = np.linalg.cholesky(square)
+    inverse = _inverse(lower)
+    vectors, (model, place) = inverse @ lines, np.nonzero(real)
+    vectors[model, :, columns[real]] = inverse[model, :, place]
+    return vectors, (real & (np.diagonal(lower, axis1=1, axis2=2) ** 2 > _NULL)).sum(axis=1, keepdims=True)
+
+
 class Steps:
     """The changes in fit around an ordering or a model."""
 
     def __init__(self, reduction: Reduction) -> None:
         self.reduction = reduction
+
+    @cached_property
+    def _classes(self) -> list[tuple[Array, Array]]:
+        """For each width: the players that have it, and their regressors (width × players)."""
+        widths = self.reduction.widths
+        classes = {width: np.flatnonzero(widths == width) for width in np.unique(widths)}
+        starts = np.cumsum(widths) - widths
+        return [(players, starts[players] + np.arange(width)[:, None]) for width, players in classes.items()]
 
     @cached_property
     def _padded(self) -> Array:
@@ -95,27 +126,25 @@ class Steps:
         """The fits without and with each player, beside the rest of each coalition (coalitions × players).
 
         This works on cross-products, and takes a regressor within 1e-4 of a blend of others as collinear.
+        The regressors that all the models share, as most do in Markov chains, are factorised once.
         """
         reduction, gram = self.reduction, self.reduction.gram
-        used = coalitions[:, reduction.owner]
-        size, ridge = max(1, used.sum(axis=1).max()), _RIDGE * reduction.hard[:-1].any()
-        columns = np.argsort(~used, axis=1, kind="stable")[:, :size]
-        real, each = np.take_along_axis(used, columns, axis=1), np.arange(len(used))[:, None]
-        lines = gram[columns] * real[..., None]
-        square = np.take_along_axis(lines, columns[:, None, :], axis=2) * real[:, None, :]
-        square[:, range(size), range(size)] += np.where(real, ridge, 1)
-        lower = np.linalg.cholesky(square)
-        inverse = np.linalg.inv(lower)
-        vectors = inverse @ lines
+        used, ridge = coalitions[:, reduction.owner], _RIDGE * reduction.hard[:-1].any()
+        common: Array = np.logical_and.reduce(used)
+        columns, real = _listed(common[None])
+        (shared,), shared_rank = _coordinates(gram[columns], columns, real, ridge)
+        columns, real = _listed(used & ~common)
+        lines = gram[columns] * np.append(~common, True) - shared.T[columns] @ shared
+        vectors, rank = _coordinates(lines, columns, real, ridge)
         target = vectors[..., -1].copy()
-        # A member's column of L⁻¹ stands where an outsider has its coordinates in the model's basis.
-        vectors[each, :, columns] = np.where(
-            real[..., None], inverse.swapaxes(1, 2), vectors[each, :, columns]
-        )
         change, width = np.empty(coalitions.shape), np.empty(coalitions.shape, dtype=int)
-        for players, regressors in _width_classes(reduction.widths):
-            own, inside = vectors[:, :, regressors], coalitions[:, players]
+        for players, regressors in self._classes:
+            own, first, inside = vectors[:, :, regressors], shared[:, regressors], coalitions[:, players]
             products, cross = np.einsum("csap,csbp->abcp", own, own), np.einsum("csap,cs->acp", own, target)
+            # L⁻¹ is triangular, so a later member has no part in the shared basis.
+            sharing = ~inside | common[regressors[0]]
+            products += np.einsum("sap,sbp->abp", first, first)[:, :, None] * sharing
+            cross += np.einsum("sap,s->ap", first, shared[:, -1])[:, None] * sharing
             products = np.where(
                 inside, products, gram[regressors[:, None], regressors][:, :, None] - products
             )
@@ -124,7 +153,6 @@ class Steps:
             width[:, players] = np.where(inside, np.less(pivots, 1 / _NULL), np.greater(pivots, _NULL)).sum(
                 axis=0
             )
-        residual = gram[-1, -1] - (target**2).sum(axis=1, keepdims=True)
-        rank = (real & (np.diagonal(lower, axis1=1, axis2=2) ** 2 > _NULL)).sum(axis=1, keepdims=True)
-        without = Fits(residual + change * coalitions, rank - width * coalitions)
+        residual = gram[-1, -1] - shared[:, -1] @ shared[:, -1] - (target**2).sum(axis=1, keepdims=True)
+        without = Fits(residual + change * coalitions, shared_rank + rank - width * coalitions)
         return without, Fits(without.residual - change, without.rank + width)
