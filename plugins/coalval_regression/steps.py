@@ -10,10 +10,10 @@ import numpy as np
 
 from coalval import Array
 from coalval_regression.fits import Fits
-from coalval_regression.reduction import Reduction, triangular
+from coalval_regression.reduction import Reduction
 
 _RIDGE, _NULL = 1e-11, 1e-8
-_LARGE = 32
+_LARGE, _PANEL = 32, 16
 
 
 def _explained(square: Array, cross: Array, least: Array | float = 0.0) -> tuple[Array, list[Array]]:
@@ -77,28 +77,27 @@ class Steps:
         return [(players, starts[players] + np.arange(width)[:, None]) for width, players in classes.items()]
 
     @cached_property
-    def _padded(self) -> Array:
-        """The factor, with a sliver of a private direction added to each regressor.
+    def _slivers(self) -> Array:
+        """The length of a private direction to add to each regressor.
 
         No pivot is then zero, and since the target has no part in those directions no fit changes.
         """
         reduction = self.reduction
-        slivers = np.maximum(
-            300 * reduction.noise[:-1], np.where(reduction.widths[reduction.owner] > 1, 1e-5, 0)
-        )
-        return triangular(np.vstack([reduction.triangle, np.diag(np.append(slivers, 0))]))
+        least = np.where(reduction.widths[reduction.owner] > 1, 1e-5, 0)
+        return np.append(np.maximum(300 * reduction.noise[:-1], least), 0)
 
     def falls(self, ordering: Array) -> tuple[Array, Array]:
         """The fall in the residual as each player joins the first t others in an ordering (t × players), and
         the residual after each number of regressors in that ordering."""
-        from scipy.linalg.lapack import dpotrf, dtrtri
+        from scipy.linalg.lapack import dpotrf, dtpqrt, dtrtri
 
         from coalval_regression.prefix_kernel import sweep
 
         reduction = self.reduction
         columns = np.append(np.argsort(np.argsort(ordering)[reduction.owner], kind="stable"), -1)
         if reduction.hard.any():
-            factor = triangular(self._padded[:, columns])
+            slivers, rows = np.diag(self._slivers[columns]).T, reduction.triangle[:, columns]
+            factor = dtpqrt(0, min(_PANEL, len(columns)), slivers, rows, overwrite_a=True)[0]
         else:
             shuffled = reduction.gram.take(columns, axis=0).take(columns, axis=1)
             factor = dpotrf(shuffled.T, lower=True, overwrite_a=True)[0].T
