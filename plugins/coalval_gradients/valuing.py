@@ -113,22 +113,13 @@ def gradients(
         ):
             frame = frame.set_axis(list(features), axis=1)
         chosen = frame if features is None else frame[cv.reading.find_names(features, frame.columns)]
+        categories = cv.reading.find_names(categorical, frame.columns)
         if model is None:
             y = frame[cv.reading.find_name(target, frame.columns)]
             inputs = chosen.drop(columns=y.name, errors="ignore")
-            problem = fitted_model(
-                inputs, y, cv.reading.find_names(categorical, frame.columns), features is not None, run
-            )
+            problem = fitted_model(inputs, y, categories, features is not None, run)
         else:
-            problem = given_model(
-                model,
-                chosen,
-                arrays,
-                cv.reading.find_names(categorical, frame.columns),
-                gradient,
-                response,
-                contrasts,
-            )
+            problem = given_model(model, chosen, arrays, categories, gradient, response, contrasts)
         if path:
             return _along_path(problem, row, baseline, run)
         count = len(problem.points.matrix)

@@ -56,6 +56,10 @@ class Reduction:
         """Whether each column, the target too, is so nearly a blend of the others that it needs QR."""
         return inflation(self.gram) > np.minimum(EASY, 1e-3 / self.noise**2)
 
+    def columns(self, ordering: Array) -> Array:
+        """The regressors as an ordering of the players arranges them, and then the target."""
+        return np.append(np.argsort(np.argsort(ordering)[self.owner], kind="stable"), -1)
+
 
 def inflation(gram: Array) -> Array:
     """Variance inflation factors of a correlation matrix; huge, not infinite, for collinear columns."""

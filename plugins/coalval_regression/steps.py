@@ -94,7 +94,7 @@ class Steps:
         from coalval_regression.prefix_kernel import sweep
 
         reduction = self.reduction
-        columns = np.append(np.argsort(np.argsort(ordering)[reduction.owner], kind="stable"), -1)
+        columns = reduction.columns(ordering)
         if reduction.hard.any():
             slivers, rows = np.diag(self._slivers[columns]).T, reduction.triangle[:, columns]
             factor = dtpqrt(0, min(_PANEL, len(columns)), slivers, rows, overwrite_a=True)[0]

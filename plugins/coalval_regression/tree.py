@@ -8,6 +8,7 @@ left to the compiled kernel, which works on cross-products.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -140,14 +141,18 @@ class Tree:
         bottom = self._tail[::-1] if self.compiled else self._tail
         self.order = np.concatenate([self._lanes, bottom, self._middle[::-1]])
 
+    @cached_property
+    def _trunk(self) -> _Nodes:
+        """The nodes with the lane players decided, from which every walk starts."""
+        reduction, columns = self.reduction, self.reduction.columns(self._sequence)
+        noise = reduction.noise[columns[:-1], None] if reduction.hard[:-1].any() else None
+        factor = triangular(reduction.triangle[:, columns])
+        return _root([factor], noise).expand(reduction.widths[self._lanes])
+
     def _branches(self, wanted: Array | None = None) -> Iterator[_Nodes]:
         """The nodes at which only the tail is undecided, in index order."""
         wanted = np.ones(1 << len(self._middle), dtype=bool) if wanted is None else wanted
-        reduction, widths = self.reduction, self.reduction.widths
-        columns = np.argsort(np.argsort(self._sequence)[reduction.owner], kind="stable")
-        factor = triangular(reduction.triangle[:, [*columns, -1]])
-        noise = reduction.noise[columns, None] if reduction.hard[:-1].any() else None
-        return _root([factor], noise).expand(widths[self._lanes]).descend(widths[self._middle], wanted)
+        return self._trunk.descend(self.reduction.widths[self._middle], wanted)
 
     def _leaves(self, nodes: _Nodes) -> Fits:
         if not self.compiled:
