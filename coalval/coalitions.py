@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coalval.errors import CoalvalError, listing, unknown
 
-Array: TypeAlias = NDArray[Any]
-Players: TypeAlias = tuple[Hashable, ...]
+type Array = NDArray[Any]
+type Players = tuple[Hashable, ...]
 
 
 def as_players(players: int | Iterable[Hashable]) -> Players:
@@ -60,7 +60,7 @@ class Listed:
     counts: Array
 
     @classmethod
-    def of(cls, coalitions: Sequence[Any], players: Players | None = None) -> "Listed":
+    def of(cls, coalitions: Sequence[Any], players: Players | None = None) -> Listed:
         """Read coalitions given by name. By default the players are the names, in order of appearance."""
         place = {name: i for i, name in enumerate(players or ())}
         named = [[each] if isinstance(each, str) and each in place else members(each) for each in coalitions]
@@ -71,7 +71,7 @@ class Listed:
         return cls(tuple(place), narrow, np.array([len(names) for names in named], dtype=int))
 
     @classmethod
-    def of_matrix(cls, matrix: Array, players: Players) -> "Listed":
+    def of_matrix(cls, matrix: Array, players: Players) -> Listed:
         """Read a 0/1 matrix (coalitions × players)."""
         if matrix.shape[1] != len(players):
             raise CoalvalError(f"The coalitions have {matrix.shape[1]} columns for {len(players)} players.")

@@ -1,14 +1,12 @@
 """The distribution of each player's marginal, of which the value is the mean (section 6.3)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from coalval.coalitions import Array
 from coalval.engines.replicates import PILES, widening
@@ -17,9 +15,6 @@ from coalval.game import Game
 from coalval.question import Question
 from coalval.reporting.numbers import number_format
 from coalval.reporting.report import Report, Reportable, Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _QUANTILES = {"p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 _RESAMPLES = 100

@@ -1,20 +1,15 @@
 """What is a coalition worth? (Section 2's v.)"""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coalval.coalitions import Array, as_players, with_neighbours
 from coalval.errors import CoalvalError
-
-if TYPE_CHECKING:
-    from coalval.question import Answer, Question
-    from coalval.running.run import Run
+lazy from coalval.question import Answer, Question
+lazy from coalval.running.run import Run
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ class Model:
             ) from error
         try:
             outputs = np.asarray(given, dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise CoalvalError(
                 "The model must return numbers. For a classifier, use its probabilities (predict_proba)."
             ) from None

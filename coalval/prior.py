@@ -1,18 +1,13 @@
 """Which coalitions form? (Section 2's μ.)"""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coalval.coalitions import Array, Players, from_index, log_binomials, with_neighbours
 from coalval.errors import CoalvalError
-
-if TYPE_CHECKING:
-    from coalval.constraints.conditioned import Conditioned
-    from coalval.constraints.rules import Rules
+lazy from coalval.constraints.conditioned import Conditioned
+lazy from coalval.constraints.rules import Rules
 
 _MOST_SUMMED = 24
 
@@ -33,7 +28,6 @@ class Prior(ABC):
         They must be independent, except that rows a multiple of 64 apart may come from one Markov chain. The
         default lists the coalitions if they are few, and otherwise runs such chains on ``log_weight``.
         """
-        from coalval.constraints.rules import Rules
 
         # Preparing chains is slow, so they are kept until the weights of some coalitions show a change.
         prepared = vars(self).setdefault("_prepared_draws", {})
@@ -86,7 +80,6 @@ class Prior(ABC):
 
     def conditioned(self, rules: Rules, players: Players) -> Conditioned:
         """This prior on the coalitions that some rules allow."""
-        from coalval.constraints.conditioned import Conditioned
 
         return Conditioned(self, rules, players)
 

@@ -49,7 +49,7 @@ class Profile:
         return bool(self.hits >= LEAST_HITS * (weights @ weights) * (1 - 1e-9))
 
     @classmethod
-    def from_sums(cls, inside: Array, totals: Array) -> "Profile":
+    def from_sums(cls, inside: Array, totals: Array) -> Profile:
         """Build it from sums of worths by coalition size.
 
         ``totals`` (sizes 0..n × criteria) sums over all coalitions, and ``inside`` (players × sizes 0..n ×

@@ -61,7 +61,7 @@ class Answer:
         return np.sqrt(np.minimum(errors, 1e12 * sizes + 1e-200) / (sizes + 1e-212))
 
     @classmethod
-    def from_profile(cls, profile: Profile, weights: Mapping[str, Array], **rest: Any) -> "Answer":
+    def from_profile(cls, profile: Profile, weights: Mapping[str, Array], **rest: Any) -> Answer:
         """Weigh a size profile. ``rest`` gives the other fields."""
 
         def weigh(marginals: Array) -> dict[str, Array]:

@@ -44,7 +44,7 @@ def guarded() -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except (KeyboardInterrupt, PluginFailure):
+    except KeyboardInterrupt, PluginFailure:
         raise
     except BaseException as error:
         raise PluginFailure(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
@@ -123,7 +123,7 @@ def build(text: str, noun: str, own: Mapping[str, Callable[..., Any]], examples:
         built = factory(*(argument.strip() for argument in arguments.split(",") if argument))
     except CoalvalError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise CoalvalError(f"Cannot read the {noun} {text!r}. Write it like {examples}.") from None
     if not isinstance(built, getattr(coalval, noun.title())):
         raise CoalvalError(

@@ -1,15 +1,14 @@
 """Labelled results, with section 3's bias, unbiased values and diagnostics."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from coalval.bias import ROUNDING, derived
 from coalval.coalitions import Array
@@ -20,9 +19,6 @@ from coalval.priors.parse import as_prior
 from coalval.profile import Profile
 from coalval.question import Answer, Question
 from coalval.reporting.report import Report, Reportable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)

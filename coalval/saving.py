@@ -198,5 +198,5 @@ def load(path: str | PathLike[str]) -> Result:
         raise CoalvalError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except CoalvalError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise CoalvalError(f"{path} is not a whole file from Result.save.") from None

@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+from annotationlib import Format
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -89,18 +90,9 @@ def python_row(module: ModuleType, name: str) -> tuple[str, str]:
         return f"`{name}`", meaning
     bare = [
         parameter.replace(annotation=parameter.empty, default=shown_default(parameter.default))
-        for parameter in inspect.signature(thing, **unevaluated()).parameters.values()
+        for parameter in inspect.signature(thing, annotation_format=Format.STRING).parameters.values()
     ]
     return f"`{name}{inspect.Signature(bare)}`".replace("Ellipsis", "..."), meaning
-
-
-def unevaluated() -> dict[str, Any]:
-    """From Python 3.14 a signature evaluates its annotations, which may name types that are never imported."""
-    try:
-        from annotationlib import Format
-    except ImportError:
-        return {}
-    return {"annotation_format": Format.STRING}
 
 
 def shown_default(default: Any) -> Any:

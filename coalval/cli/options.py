@@ -4,16 +4,13 @@ import csv
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_type_hints
+from typing import Annotated, Any, Literal, Self, get_args, get_type_hints
 
 from typer import Argument, Option
+lazy import pandas as pd
 
 from coalval.errors import CoalvalError, unknown
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from coalval.game import Game
+lazy from coalval.game import Game
 
 _CONSTRAINTS = "Constraints (a FILE has two columns of names under a header)"
 
@@ -89,7 +86,7 @@ class Reading(Options):
         """The options of ``read_table``."""
         return vars(self) | {"na": names(self.na) or ()}
 
-    def table(self, path: str, text: Collection[str] = ()) -> "pd.DataFrame":
+    def table(self, path: str, text: Collection[str] = ()) -> pd.DataFrame:
         """Read a table file. The columns in ``text`` are kept as written."""
         from coalval.reading.table import read_table
 
@@ -131,7 +128,7 @@ class GameSource(Options):
         str | None, _edges("Sum each coalition's worth over its connected parts in this graph.")
     ] = None
 
-    def load(self) -> "Game":
+    def load(self) -> Game:
         """Build the game."""
         from coalval.games.myerson import MyersonGame
         from coalval.reading.games import load_game

@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from coalval import registry
 from coalval.cli.command import as_command
 from coalval.errors import counted
-
-if TYPE_CHECKING:
-    from coalval.reporting.report import Report
+lazy from coalval.reporting.report import Report, Table
 
 _COLUMNS = ["plugin", "package", "version", "kind", "name", "status", "reason"]
 
@@ -46,11 +44,9 @@ def _problem(row: Any) -> str:
     return f"The {row.kind} {row.name} of the plugin {row.plugin} {outcome}: {row.reason}"
 
 
-def report() -> "Report":
+def report() -> Report:
     """The installed plugins, what each provides, and what went wrong."""
     import pandas as pd
-
-    from coalval.reporting.report import Report, Table
 
     frame = pd.DataFrame([row for plugin in registry.plugins() for row in _rows(plugin)], columns=_COLUMNS)
     lines = []

@@ -35,7 +35,7 @@ class _Weighted:
     """A choice by log weight among listed coalitions, among sizes, or among other sources."""
 
     logs: Array
-    among: "Array | Sums | list[Source]"
+    among: Array | Sums | list[Source]
 
     @property
     def log_total(self) -> float:

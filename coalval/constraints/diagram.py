@@ -6,7 +6,6 @@ Players are decided one by one. Decisions that leave the same choices to the und
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from coalval.constraints.rules import Rules
 _MOST_NODES, _MOST_CELLS = 150_000, 40_000_000
 
 # Who must yet join, who must not, each connected part's undecided neighbours, and whether parts are several.
-State: TypeAlias = tuple[int, int, frozenset[int], bool]
+type State = tuple[int, int, frozenset[int], bool]
 
 
 def _orders(rules: Rules) -> Iterator[list[int]]:
@@ -79,7 +78,7 @@ class Diagram:
     layers: list[Array]
 
     @classmethod
-    def of(cls, rules: Rules) -> "Diagram | None":
+    def of(cls, rules: Rules) -> Diagram | None:
         """The diagram of the rules, unless it would be too large."""
         for order in _orders(rules):
             states: dict[State, int] = {(0, 0, frozenset(), False): 0}

@@ -132,7 +132,7 @@ class Rules:
             leaves[row, player] = self.allows(coalitions[row] & (np.arange(self.n) != player[:, None]))
         return np.where(coalitions, leaves, joins)
 
-    def joined(self, other: "Rules") -> "Rules | None":
+    def joined(self, other: Rules) -> Rules | None:
         """Both sets of rules as one, unless each has its own graph to be connected in."""
         if self.links is not None and other.links is not None:
             return None

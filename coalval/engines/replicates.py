@@ -79,7 +79,7 @@ class Target:
     tol: float | None
 
     @classmethod
-    def of(cls, game: Game, run: Run) -> "Target":
+    def of(cls, game: Game, run: Run) -> Target:
         if run.budget is None and run.tol is None:
             return cls(game.default_budget, game.default_tol)
         return cls(run.budget, run.tol)

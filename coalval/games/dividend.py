@@ -76,7 +76,7 @@ class DividendGame(Game):
         return game
 
     @staticmethod
-    def from_frame(data: Any, outcomes: Hashable | Iterable[Hashable] | None = None) -> "DividendGame":
+    def from_frame(data: Any, outcomes: Hashable | Iterable[Hashable] | None = None) -> DividendGame:
         """The game of a table with a ``coalition`` column, or a 0/1 column a player. Repeats are summed.
 
         ``outcomes`` names the columns of amounts. It is needed only where the table leaves them in doubt.

@@ -23,10 +23,10 @@ class Layer:
     def size(self) -> int:
         return self.members.shape[1]
 
-    def __getitem__(self, rows: Any) -> "Layer":
+    def __getitem__(self, rows: Any) -> Layer:
         return Layer(self.members[rows], self.amounts[rows])
 
-    def pieces(self, width: int) -> Iterator["Layer"]:
+    def pieces(self, width: int) -> Iterator[Layer]:
         """Runs of rows so short that an array of rows × ``width`` stays small."""
         step = max(1, _CELLS // max(width, self.size, 1))
         return (self[start : start + step] for start in range(0, len(self.members), step))

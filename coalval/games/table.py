@@ -64,7 +64,7 @@ class TableGame(Game):
         criteria: Iterable[str],
         *,
         fill: bool = False,
-    ) -> "TableGame":
+    ) -> TableGame:
         """The game of a boolean matrix and its worths. With ``fill``, coalitions left out are worth 0."""
         table, notes = _arranged(coalitions, worths, players, fill)
         game = cls(table, players, criteria)

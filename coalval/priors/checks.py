@@ -12,7 +12,7 @@ def as_weights(numbers: Any, what: str, most: float = np.inf) -> Array:
     """A vector of finite numbers between 0 and ``most``."""
     try:
         weights = np.array(list(numbers), dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise CoalvalError(f"{what} must be a list of numbers, not {numbers!r}.") from None
     if weights.ndim != 1 or not weights.size:
         raise CoalvalError(f"{what} must be a list of one or more numbers.")

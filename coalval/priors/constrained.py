@@ -1,10 +1,8 @@
 """A prior conditioned on the coalitions that graphs allow (section 6.1)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +13,7 @@ from coalval.constraints.search import joint_changes, repaired_changes, settled
 from coalval.errors import listing, unknown
 from coalval.prior import Prior
 from coalval.priors.parse import as_prior
-
-if TYPE_CHECKING:
-    from coalval.constraints.conditioned import Conditioned
+lazy from coalval.constraints.conditioned import Conditioned
 
 _READINGS = {
     "all": "All moves count, even those into a forbidden coalition (moves: all).",

@@ -89,7 +89,7 @@ class Mixture(Prior):
         given = weighted_priors.items() if isinstance(weighted_priors, Mapping) else weighted_priors
         try:
             pairs: list[Any] = [(b, a) if isinstance(a, Prior) else (a, b) for a, b in given]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pairs = []
         if not pairs or not all(isinstance(prior, Prior) for _, prior in pairs):
             raise CoalvalError("A mixture needs one or more (weight, prior) pairs.")

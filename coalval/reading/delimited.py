@@ -13,7 +13,6 @@ from coalval.reading.layout import Layout, find_layout
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _SNIFFED = 1 << 24
-_PARSED_EXACTLY = 100_000
 
 
 def read_delimited(
@@ -45,7 +44,6 @@ def read_delimited(
             na_values={str(k): [""] if k in raw else missing for k in range(len(names))} if raw else missing,
             skip_blank_lines=False,
             skipinitialspace=True,
-            **_precision(len(layout.lines) * len(names)),
         )
     for k, dtype in enumerate(frame.dtypes):
         if k not in raw and not pd.api.types.is_numeric_dtype(dtype):
@@ -65,14 +63,6 @@ def _source(lines: io.TextIOWrapper, layout: Layout, path: Path | None) -> dict[
         lines.readline()
     headed = _Headed(layout.separator.join(numbers) + "\n", lines)
     return {"filepath_or_buffer": headed, "usecols": range(len(numbers)), "nrows": len(layout.lines)}
-
-
-def _precision(cells: int) -> dict[str, str]:
-    """Before 3.1, pandas' default parser loses up to four digits. Its exact one is slow, and its legacy one
-    is within a few units in the last place."""
-    if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
-        return {}
-    return {"float_precision": "round_trip" if cells < _PARSED_EXACTLY else "legacy"}
 
 
 class _Headed(io.TextIOBase):

@@ -66,7 +66,6 @@ def read_table(
     except (CoalvalError, pd.errors.ParserError) as error:
         raise CoalvalError(f"Cannot read {name}: {error}") from None
     point_out_codes(frame, name)
-    frame = frame.copy(deep=False)  # pandas 2 caches columns, which would not see the new attribute.
     frame.attrs["source"] = name
     return frame
 

@@ -1,5 +1,19 @@
 """Showing results in a terminal, a notebook, a file or a plot."""
 
-import lazy_loader
+lazy from . import plots
+lazy from .numbers import number_format, percent, significant
+lazy from .report import Report, Reportable, Table, column
+lazy from .values import details, how_computed
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Report",
+    "Reportable",
+    "Table",
+    "column",
+    "details",
+    "how_computed",
+    "number_format",
+    "percent",
+    "plots",
+    "significant",
+]

@@ -1,20 +1,15 @@
 """What all plots share."""
 
-from __future__ import annotations
-
 import io
 import sys
 import textwrap
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.figure import Figure
+lazy from matplotlib.axes import Axes
 
 from coalval.reporting.formats import printable
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 DARK, LIGHT, ACCENT = "#1f5f8b", "#9cc3de", "#c8553d"
 MOST_BARS = 40

@@ -5,12 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Reportable(ABC):
     def report(self) -> Report:
         """Tables and notes."""
 
-    def views(self) -> "dict[str, Callable[[], Figure]]":
+    def views(self) -> dict[str, Callable[[], Figure]]:
         """The plots that suit this result, by name. The first is ``plot()``."""
         return {"main": self.plot} if hasattr(self, "plot") else {}
 

@@ -1,9 +1,5 @@
 """The plots of a ``Result``."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -13,9 +9,7 @@ from coalval.coalitions import Array
 from coalval.priors.sizes import Binomial
 from coalval.profile import Profile, size_weights
 from coalval.reporting.plots import DARK, LIGHT, MOST_BARS, bar_panels, label, new_figure
-
-if TYPE_CHECKING:
-    from coalval.result import Result
+lazy from coalval.result import Result
 
 _MOST_LINES = 10
 

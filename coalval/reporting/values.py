@@ -1,8 +1,6 @@
 """The report of a ``Result``."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +10,7 @@ from coalval.errors import counted, listing
 from coalval.priors.constrained import Constrained
 from coalval.reporting.numbers import number_format, percent
 from coalval.reporting.report import Report, Table
-
-if TYPE_CHECKING:
-    from coalval.result import Result
+lazy from coalval.result import Result
 
 
 def cautions(result: Result) -> list[str]:

@@ -56,7 +56,7 @@ def _blamed(game: Game, coalitions: Array, error: Exception) -> CoalvalError:
 def _checked(game: Game, coalitions: Array) -> Array:
     try:
         worths = np.asarray(game.evaluate(coalitions.copy()), dtype=float)
-    except (CoalvalError, MemoryError):
+    except CoalvalError, MemoryError:
         raise
     except Exception as error:
         raise _blamed(game, coalitions, error) from error

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Real
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from coalval.errors import CoalvalError, unknown
 from coalval.running.pools import on_a_worker, pool
 from coalval.running.progress import progress_bar
 from coalval.running.shipping import Shipment
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 
 METHODS = ("auto", "exact", "sample", "orderings")
 
@@ -75,7 +72,7 @@ class Run:
         """Whether work is handed to workers."""
         return (self.workers != 1 or self.executor is not None) and not on_a_worker()
 
-    def map(
+    def map[Item, Output](
         self,
         function: Callable[[Item], Output] | Shipment,
         items: Iterable[Item],
@@ -96,7 +93,7 @@ class Run:
             yield from workers.outputs(shipment, items, ordered)
 
     @property
-    def local(self) -> "Run":
+    def local(self) -> Run:
         """The same settings, for work on threads that share memory."""
         return replace(self, executor=None)
 

@@ -52,7 +52,7 @@ def users_code(module: str) -> CodeType | None:
             if spec is None or not _is_users(name, spec.origin):
                 return None
         return spec.loader.get_code(module)  # type: ignore[union-attr]
-    except (ImportError, ValueError, SyntaxError):
+    except ImportError, ValueError, SyntaxError:
         return None
 
 

@@ -1,5 +1,6 @@
 """The effects of ordered factors (section 5.2)."""
 
-import lazy_loader
+lazy from .estimating import effects
+lazy from .outcome import Effects
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Effects", "effects"]

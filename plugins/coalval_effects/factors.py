@@ -36,7 +36,7 @@ def _key(level: Any) -> Any:
     """What makes two spellings one level: 1, 1.0 and "1", or "Low" and "low"."""
     try:
         number = float(level)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = np.nan
     return cv.reading.folded(level).rstrip(".") if np.isnan(number) else number
 

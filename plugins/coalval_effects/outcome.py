@@ -2,19 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval_effects.cells import Cells
 from coalval_effects.grid import FIGURES, ratio
 from coalval_effects.pairs import Pairs
 from coalval_effects.summary import deviation, mean
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _SPARSE = 0.25
 
@@ -146,7 +143,7 @@ class Effects(cv.reporting.Reportable):
             details,
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Each factor's value, gain and loss, with their intervals."""
         plots = cv.reporting.plots
         shown = self._sorted()

@@ -1,5 +1,7 @@
 """Attribute a model's predictions to its features."""
 
-import lazy_loader
+lazy from .explaining import explain
+lazy from .explanation import Explanation
+lazy from .inputs import BACKGROUND_SIZE
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["BACKGROUND_SIZE", "Explanation", "explain"]

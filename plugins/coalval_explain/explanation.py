@@ -1,19 +1,15 @@
 """The result of ``explain``."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval import Array
 from coalval_explain.inputs import Inputs
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -140,7 +140,7 @@ class Inputs:
         """Numbers (table rows × columns) that are equal where the cells are."""
         return np.column_stack([pd.factorize(column)[0] for _, column in self.table.items()])
 
-    def block(self, start: int, stop: int) -> "Mixer":
+    def block(self, start: int, stop: int) -> Mixer:
         """What a worker needs to explain some of the rows."""
         positions = np.r_[: self.size, self.size + start : self.size + min(stop, len(self.rows))]
         return Mixer(self.given(positions), self.codes[positions], self.size, self.owner, self.batch)

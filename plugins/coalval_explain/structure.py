@@ -75,7 +75,7 @@ class Structure:
     absent: float
 
     @classmethod
-    def of(cls, model: cv.models.Model, inputs: Inputs) -> "Structure | None":
+    def of(cls, model: cv.models.Model, inputs: Inputs) -> Structure | None:
         """Read the model's trees, if its response is their sum."""
         steps, last = cv.models.unwrap(model.source)
         if cv.models.library(last) in (None, "statsmodels"):

@@ -1,5 +1,6 @@
 """Value continuous inputs as expected partial derivatives (section 6.10)."""
 
-import lazy_loader
+lazy from .outcome import Gradients
+lazy from .valuing import gradients
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Gradients", "gradients"]

@@ -1,17 +1,13 @@
 """The result of ``gradients``."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from coalval.reporting import Report, Reportable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _COLUMNS = (
     *("player", "criterion", "value", "gain", "loss", "stderr", "per_unit", "per_sd", "mean_abs", "sd"),

@@ -1,5 +1,6 @@
 """Outliers, by their effect on the covariance determinant (section 6.9)."""
 
-import lazy_loader
+lazy from .detecting import outliers
+lazy from .outcome import Outliers
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Outliers", "outliers"]

@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval_outliers.blame import blame
 from coalval_outliers.cautions import cautions, too_many
 from coalval_outliers.fit import Fit
 from coalval_outliers.preparation import Prepared
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_SHOWN = 20
 
@@ -119,7 +116,7 @@ class Outliers(cv.reporting.Reportable):
             "determinant. Under a fixed prior, a cluster of outliers can hide itself."
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Each row's distance in the data's order, and the distances against those of normal data."""
         from coalval_outliers.plots import distances
 

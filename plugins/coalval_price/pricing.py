@@ -1,22 +1,18 @@
 """``price`` and its result."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval.reporting import Report, Reportable
 from coalval_price.market import Market
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def price(

@@ -1,5 +1,29 @@
 """Rank and select regression variables (sections 4, 5.1 and 6.8)."""
 
-import lazy_loader
+lazy from .custom import Fit
+lazy from .dominating import Dominance, dominance
+lazy from .estimator import EstimatorGame
+lazy from .game import RegressionGame
+lazy from .outcome import Selection
+lazy from .ranking import Importance, importance
+lazy from .refit import Refit
+lazy from .resampling import Bootstrap
+lazy from .selection import select
+lazy from .selector import Selector
+lazy from .specification import Specification
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Bootstrap",
+    "Dominance",
+    "EstimatorGame",
+    "Fit",
+    "Importance",
+    "Refit",
+    "RegressionGame",
+    "Selection",
+    "Selector",
+    "Specification",
+    "dominance",
+    "importance",
+    "select",
+]

@@ -3,19 +3,17 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import combinations, permutations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval import Array
 from coalval_regression.game import RegressionGame
 from coalval_regression.ranking import Importance, valued
 from coalval_regression.specification import split_options
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 KINDS = ("general", "conditional", "complete")
 _ADVERBS = ("generally", "conditionally", "completely")
@@ -88,10 +86,10 @@ class Dominance(cv.reporting.Reportable):
         details = {**cv.reporting.details(self.result), "values": self.result.to_frame()}
         return cv.reporting.Report(tuple(map(self._table, self.result.criteria)), notes, self.pairs, details)
 
-    def views(self) -> "dict[str, Callable[[], Figure]]":
+    def views(self) -> dict[str, Callable[[], Figure]]:
         return {"main": self.plot, "values": self.result.plot}
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A grid of the strongest dominance of each row over each column, under the first criterion."""
         from matplotlib.colors import ListedColormap
         from matplotlib.patches import Patch

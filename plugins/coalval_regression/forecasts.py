@@ -50,7 +50,7 @@ class ForecastError:
                 for k, lag in design.target_lags
             ]
             starts = np.unique(panel.period[positions], return_index=True)[1]
-            self._periods = list(map(slice, starts, [*starts[1:], len(positions)]))
+            self._periods = list(map(slice, starts, [*starts[1:], len(positions)], strict=False))
         self._totals = self._weights.sum(axis=1)
         if panel is not None and name == "theil_u2":
             target = np.append(design.target.values, np.nan)

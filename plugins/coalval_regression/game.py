@@ -37,7 +37,7 @@ class RegressionGame(cv.Game):
         spec = Specification(target, **options)
         self._set_up(prepare(data, spec), spec, seed, named_criteria(spec.criteria))
 
-    def on(self, design: Design, criteria: Sequence[str] = ()) -> "RegressionGame":
+    def on(self, design: Design, criteria: Sequence[str] = ()) -> RegressionGame:
         """The same game on other rows or players, and perhaps with only some of its criteria."""
         game = object.__new__(RegressionGame)
         game._set_up(

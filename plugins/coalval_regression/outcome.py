@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval.reporting import Table, percent
 from coalval_regression.ranking import Importance
 from coalval_regression.refit import Refit
 from coalval_regression.shares import deciding_shares
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _CRITERIA_A_TABLE = 5
 _MOST_SETS = 4
@@ -173,10 +170,10 @@ class Selection(cv.reporting.Reportable):
             (*self._tables(), *more.tables, *model.tables), notes, self.to_frame(), details
         )
 
-    def views(self) -> "dict[str, Callable[[], Figure]]":
+    def views(self) -> dict[str, Callable[[], Figure]]:
         return self.result.views() | {"main": self.plot, "values": self.result.plot}
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Bars of each variable's shares and evidence, dark for those that are kept."""
         from matplotlib.patches import Patch
 

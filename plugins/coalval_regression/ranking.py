@@ -41,7 +41,7 @@ class Importance(cv.Result):
         chance = np.where(wide & ~self.game.models.idle(), self.game.models.chance_r2(), np.nan)
         return pd.Series(chance, self[self.criteria[0]].value.index, name="chance")
 
-    def under(self, prior: cv.Prior | str) -> "Importance":
+    def under(self, prior: cv.Prior | str) -> Importance:
         """The same game under another prior. Owen values and intervals are computed again, unless that would
         call a criterion of the user's; then they are left out."""
         found = replace(super().under(prior), owen=None, bootstrap=None, only=None)
@@ -49,7 +49,7 @@ class Importance(cv.Result):
             found = found.completed(0 if self.bootstrap is None else len(self.bootstrap.values))
         return replace(found, only=self.only)
 
-    def completed(self, replicates: int) -> "Importance":
+    def completed(self, replicates: int) -> Importance:
         """The result with its Owen values, and with this many bootstrap replicates."""
         owen = owen_values(self, self.game) if self.game.design.groups else None
         return replace(

@@ -36,7 +36,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self.rule, self.threshold, self.prior = rule, threshold, prior
         self.criteria, self.family, self.seed = criteria, family, seed
 
-    def fit(self, X: Any, y: Any) -> "Selector":
+    def fit(self, X: Any, y: Any) -> Selector:
         """Select among the columns of X."""
         x, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
         names = list(getattr(self, "feature_names_in_", [f"x{k}" for k in range(x.shape[1])]))

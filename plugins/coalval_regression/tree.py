@@ -34,7 +34,7 @@ class _Nodes:
     rank: Array
     noise: Array | None
 
-    def leave(self) -> "_Nodes":
+    def leave(self) -> _Nodes:
         size, _, lanes = self.triangle.shape
         rotated, carry = np.zeros((size - 1, size - 1, lanes)), self.triangle[0, 1:]
         for k in range(size - 1):
@@ -47,7 +47,7 @@ class _Nodes:
                 carry = cosine * row - sine * carry
         return _Nodes(rotated, self.rank, None if self.noise is None else self.noise[1:])
 
-    def take(self) -> "_Nodes":
+    def take(self) -> _Nodes:
         if self.noise is None:
             return _Nodes(self.triangle[1:, 1:], self.rank + 1, None)
         pivot = self.triangle[0, 0]
@@ -61,14 +61,14 @@ class _Nodes:
             rest if real.all() else np.where(real, rest, self.leave().triangle), self.rank + real, noise
         )
 
-    def decide(self, width: int) -> tuple["_Nodes", "_Nodes"]:
+    def decide(self, width: int) -> tuple[_Nodes, _Nodes]:
         """The nodes without and with the next player."""
         without, within = self, self
         for _ in range(width):
             without, within = without.leave(), within.take()
         return without, within
 
-    def expand(self, widths: Array) -> "_Nodes":
+    def expand(self, widths: Array) -> _Nodes:
         """Decide players both ways. Each doubles the lanes, and becomes the highest bit of their index."""
         nodes = self
         for width in widths:
@@ -76,7 +76,7 @@ class _Nodes:
             nodes = _Nodes(*(None if pair[0] is None else np.concatenate(pair, axis=-1) for pair in sides))  # type: ignore[arg-type]
         return nodes
 
-    def descend(self, widths: Array, wanted: Array) -> Iterator["_Nodes"]:
+    def descend(self, widths: Array, wanted: Array) -> Iterator[_Nodes]:
         """Decide players depth first, so that the first is the highest bit of a node's number in ``wanted``."""
         if not len(widths):
             yield from [self] * int(wanted[0])
@@ -126,7 +126,7 @@ class Tree:
     ) -> None:
         self.reduction, n = reduction, len(reduction.widths)
         hard = (reduction.widths > 1) | (np.bincount(reduction.owner, reduction.hard[:-1], n) > 0)
-        tail = min(n - hard.sum(), n - _LANE_PLAYERS, _SUMMED_TAIL if summed else _LISTED_TAIL)
+        tail = min(n - int(hard.sum()), n - _LANE_PLAYERS, _SUMMED_TAIL if summed else _LISTED_TAIL)
         precise = summed or residual_floor > 1 / EASY or not reduction.hard[-1]
         self.compiled = n >= COMPILED_FROM and tail >= _LEAST_TAIL and precise
         self.quick = self.compiled and n - tail <= 17
@@ -136,7 +136,7 @@ class Tree:
         self._sequence = np.lexsort((~hard, -reduction.widths))
         if priority is not None:
             easy = np.flatnonzero(~hard)[np.argsort(-priority[~hard], kind="stable")]
-            self._sequence[n - len(easy) :] = np.roll(easy, max(lanes - hard.sum(), 0))
+            self._sequence[n - len(easy) :] = np.roll(easy, max(lanes - int(hard.sum()), 0))
         self._lanes, self._middle, self._tail = np.split(self._sequence, [lanes, n - tail])
         bottom = self._tail[::-1] if self.compiled else self._tail
         self.order = np.concatenate([self._lanes, bottom, self._middle[::-1]])

@@ -20,7 +20,7 @@ class Variable:
     lag: int = 0
 
     @classmethod
-    def of(cls, column: pd.Series, categorical: bool = False) -> "Variable":
+    def of(cls, column: pd.Series, categorical: bool = False) -> Variable:
         """Words are categories, dates are days, and anything else must be a number."""
         if column.dtype.kind == "M" and not categorical:
             column = column - column.min()
@@ -33,7 +33,7 @@ class Variable:
         names = (f"{level:.15g}" if isinstance(level, float) else level for level in levels)
         return cls(column.name, np.where(codes < 0, np.nan, codes), tuple(names))
 
-    def seen_in(self, rows: Array) -> "Variable":
+    def seen_in(self, rows: Array) -> Variable:
         """The same variable without the levels that these rows never take."""
         if self.levels is None:
             return self
@@ -41,7 +41,7 @@ class Variable:
         codes = np.where(np.isin(self.values, seen), np.searchsorted(seen, self.values), np.nan)
         return replace(self, values=codes, levels=tuple(self.levels[int(code)] for code in seen))
 
-    def lagged(self, lag: int, earlier: Array) -> "Variable":
+    def lagged(self, lag: int, earlier: Array) -> Variable:
         """The variable some periods before. ``earlier`` gives that row for each row, or −1."""
         return replace(
             self, name=f"{self.name}_lag{lag}", values=np.append(self.values, np.nan)[earlier], lag=lag

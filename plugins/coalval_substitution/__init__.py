@@ -1,5 +1,5 @@
 """The value of putting one player in the place of another (section 6.7)."""
 
-import lazy_loader
+lazy from .pairs import Substitution, Substitutions, substitution
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Substitution", "Substitutions", "substitution"]

@@ -1,18 +1,14 @@
 """Substitution and interaction, for every ordered pair of players."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import permutations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_PLAYERS = 100
 _MOST_INTERACTIONS = 10

@@ -1,5 +1,6 @@
 """The value of a merger (section 6.6)."""
 
-import lazy_loader
+lazy from .merger import Synergy, synergy
+lazy from .sides import Sides
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Sides", "Synergy", "synergy"]

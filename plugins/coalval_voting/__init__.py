@@ -1,5 +1,7 @@
 """Voting power in weighted bodies, with the paper's ternary index (section 6.4)."""
 
-import lazy_loader
+lazy from .body import voting
+lazy from .game import VotingGame
+lazy from .power import Power
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Power", "VotingGame", "voting"]

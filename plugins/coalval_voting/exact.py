@@ -1,6 +1,7 @@
 """Choose the exact method that suits a body and a prior."""
 
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Solved:
     passes: float
 
 
-def _solved(columns: dict[str, cv.Array], passes: float, profile: cv.Profile | None = None) -> Solved:
+def _solved(columns: dict[str, cv.Array], passes: SupportsFloat, profile: cv.Profile | None = None) -> Solved:
     """What is left of a null member's power by rounding becomes 0."""
     real = columns["value"] > _ROUNDING * columns["value"].max()
     columns = {name: (each * real).reshape(-1, 1) for name, each in columns.items()}

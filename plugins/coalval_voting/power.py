@@ -1,19 +1,15 @@
 """Each member's power, beside its share of the weight."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval_voting.game import Passing, VotingGame
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _INDICES = {"Shapley": "Shapley-Shubik power", "Banzhaf": "Banzhaf power"}
 _OUTCOMES = ("passes", "fails", "is dropped")

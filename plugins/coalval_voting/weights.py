@@ -36,11 +36,11 @@ class Weights:
     rounded: bool = False
 
     @classmethod
-    def of(cls, name: str, numbers: Any, players: cv.Players) -> "Weights":
+    def of(cls, name: str, numbers: Any, players: cv.Players) -> Weights:
         given = np.asarray(numbers)
         try:
             sizes = given.astype(float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise cv.CoalvalError(f"Each member's {name} must be a number.") from None
         if not (sound := np.isfinite(sizes) & (sizes >= 0)).all():
             k = int(sound.argmin())
@@ -82,7 +82,7 @@ class Quota:
     text: str
 
     @classmethod
-    def of(cls, quota: Any) -> "Quota":
+    def of(cls, quota: Any) -> Quota:
         """Read a number, or text such as ``55%``, ``2/3`` or ``>50%``. None is a strict majority."""
         if quota is None or str(quota).strip().lower() == "majority":
             return cls(Fraction(1, 2), True, True, "half")

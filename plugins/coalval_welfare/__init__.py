@@ -1,5 +1,7 @@
 """Pay and unemployment benefit that balance the budget (section 6.2)."""
 
-import lazy_loader
+lazy from .balancing import welfare
+lazy from .outcome import Welfare
+lazy from .prior import Balanced
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Balanced", "Welfare", "welfare"]

@@ -1,19 +1,15 @@
 """The result of ``welfare``."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 import coalval as cv
 from coalval.reporting import Report, Reportable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _COLUMNS = {"pay": "gain", "benefit": "loss", "value": "value"}
 

@@ -195,9 +195,6 @@ def test_categories_in_another_order_or_new(check, name):
         check(model, new)
 
 
-@pytest.mark.skipif(
-    not hasattr(tree.DecisionTreeRegressor(), "categorical_features"), reason="needs scikit-learn 1.10"
-)
 def test_categories_in_plain_trees(check):
     sets = {"categorical_features": ["b", "d"]}
     check(tree.DecisionTreeRegressor(**sets).fit(FRAME, MIXED), FRAME)

@@ -78,15 +78,15 @@ class Fitted:
     moments: Array
 
     @classmethod
-    def join(cls, fits: "list[Fitted]") -> "Fitted":
+    def join(cls, fits: list[Fitted]) -> Fitted:
         """Side by side along the last axis."""
         return cls(*(np.concatenate([vars(fit)[name] for fit in fits], axis=-1) for name in vars(fits[0])))
 
-    def blend(self, weights: Array) -> "Fitted":
+    def blend(self, weights: Array) -> Fitted:
         """Linear combinations along the last axis."""
         return Fitted(self.unseen @ weights, self.seen @ weights, self.moments @ weights)
 
-    def __add__(self, other: "Fitted") -> "Fitted":
+    def __add__(self, other: Fitted) -> Fitted:
         return Fitted(self.unseen + other.unseen, self.seen + other.seen, self.moments + other.moments)
 
 

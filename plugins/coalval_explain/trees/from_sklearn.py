@@ -60,8 +60,6 @@ def _structure(members: Any) -> dict[str, Any]:
         threshold=joined("threshold"),
         missing_left=joined("missing_go_to_left"),
     )
-    if not hasattr(members[0].tree_, "split_kind"):
-        return {"nodes": nodes, "roots": roots}
     at = np.flatnonzero(joined("split_kind") == BY_SET)
     sets = joined("_left_cat_bitset")[at]
     nodes["threshold"][at], nodes["words"][at] = -1, sets.shape[1]

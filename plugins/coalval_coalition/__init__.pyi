@@ -1,2 +1,0 @@
-from .groups import GroupValue as GroupValue
-from .groups import coalition as coalition

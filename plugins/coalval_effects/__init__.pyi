@@ -1,2 +1,0 @@
-from .estimating import effects as effects
-from .outcome import Effects as Effects

@@ -1,2 +1,0 @@
-from .outcome import Gradients as Gradients
-from .valuing import gradients as gradients

@@ -1,2 +1,0 @@
-from .detecting import outliers as outliers
-from .outcome import Outliers as Outliers

@@ -1,2 +1,0 @@
-from .pricing import Prices as Prices
-from .pricing import price as price

@@ -1,3 +1,0 @@
-from .body import voting as voting
-from .game import VotingGame as VotingGame
-from .power import Power as Power

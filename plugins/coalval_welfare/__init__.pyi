@@ -1,3 +1,0 @@
-from .balancing import welfare as welfare
-from .outcome import Welfare as Welfare
-from .prior import Balanced as Balanced
