@@ -5,13 +5,14 @@ import hashlib
 import re
 import types
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from coalval.running.shipping import is_users, users_code
+from coalval.running.shipping import is_users, loaded, users_code
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), range)
 _INTERNAL = re.compile(r"_abc_|_.*_$")
@@ -39,16 +40,24 @@ def _imports(code: types.CodeType) -> Iterator[str]:
             yield from _imports(each)
 
 
+def _named(
+    space: Mapping[str, Any], names: list[str], prefix: str = "", above: tuple[str, ...] = ()
+) -> Iterator[tuple[str, Any]]:
+    """What these names stand for in a namespace, and in the user's modules that they lead to."""
+    for name in filter(space.__contains__, names):
+        # A lazy import that fails can have had no part in a worth.
+        with suppress(ImportError):
+            yield prefix + name, (each := loaded(space[name]))
+            if isinstance(each, types.ModuleType) and is_users(each.__name__) and each.__name__ not in above:
+                yield from _named(vars(each), names, f"{prefix}{name}.", (*above, each.__name__))
+
+
 def _reached(function: types.FunctionType) -> dict[str, Any]:
     """A function's code, and the values that it can see and names."""
-    names, found = sorted(_names(function.__code__)), dict[str, Any]()
-    found.update((name, function.__globals__[name]) for name in names if name in function.__globals__)
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        if cell != types.CellType():
-            found[name] = cell.cell_contents
-    for name, each in list(found.items()):
-        if isinstance(each, types.ModuleType) and is_users(each.__name__):
-            found.update((f"{name}.{key}", vars(each)[key]) for key in names if key in vars(each))
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    enclosed = {name: cell.cell_contents for name, cell in cells if cell != types.CellType()}
+    names = sorted(_names(function.__code__) | enclosed.keys())
+    found = dict(_named(function.__globals__ | enclosed, names))
     found.update(
         (f"import {name}", code) for name in _imports(function.__code__) if (code := users_code(name))
     )
