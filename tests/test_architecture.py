@@ -71,7 +71,9 @@ def breaches(source, package):
 
 @pytest.mark.parametrize("package", [ROOT / "coalval", *PLUGINS], ids=lambda path: path.name)
 def test_each_package_keeps_to_its_bounds(package):
-    sources = {path: path.read_text("utf-8") for path in package.rglob("*.py")}
+    sources = {
+        path: path.read_text("utf-8") for path in package.rglob("*.py*") if path.suffix in (".py", ".pyi")
+    }
     found = [f"{path}: {name}" for path, text in sources.items() for name in breaches(text, package.name)]
     assert sources and not found, "\n".join(found)
 

@@ -33,6 +33,6 @@ def test_links(page):
 
 
 def test_the_architecture_names_files_that_exist():
-    names = re.findall(r"`([\w/]+(?:\.py|/))`", prose(DOCS / "architecture.md"))
+    names = re.findall(r"`([\w/]+(?:\.pyi?|/))`", prose(DOCS / "architecture.md"))
     folders = (ROOT, ROOT / "coalval", ROOT / "plugins")
     assert names and not [name for name in names if not any((folder / name).exists() for folder in folders)]
