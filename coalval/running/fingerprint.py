@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coalval.running.shipping import is_users, loaded, users_code
+from coalval.running.user_modules import is_users, loaded, users_code
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), range)
 _INTERNAL = re.compile(r"_abc_|_.*_$")

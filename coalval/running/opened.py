@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from coalval.running.shipping import is_installed
+from coalval.running.user_modules import is_installed
 
 _opened: ContextVar[dict[str, bool] | None] = ContextVar("opened", default=None)
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/")
